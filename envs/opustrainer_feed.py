@@ -1,0 +1,82 @@
+"""Drive OpusTrainer as a library. This runs in OpusTrainer's environment, which has no bergamill in it.
+
+It reads one JSON request from stdin, and writes a JSON block a line until the curriculum ends or the
+reader goes away. A block holds its stage, its lines, and the state from which it can be made again.
+
+Datasets are `source TAB target [TAB links]`. Modifiers see the two texts alone, since their own care of
+links has faults. A line that they changed comes out as `source TAB target TAB` and the line as it was.
+"""
+
+import json
+import logging
+import signal
+import sys
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict, replace
+from typing import Any
+
+from opustrainer.trainer import CurriculumLoader, DatasetState, EpochTrackerState, Trainer, TrainerState
+
+
+class KeepingOriginals:
+    """One modifier that applies all the others."""
+
+    probability = 1.0
+
+    def __init__(self, modifiers: list[Any]) -> None:
+        self.modifiers = modifiers
+
+    def __call__(self, batch: Iterable[str]) -> Iterator[str]:
+        for line in batch:
+            texts = "\t".join(line.split("\t")[:2])
+            results = [texts]
+            for modifier in self.modifiers:
+                results = list(modifier(results))
+            # Noise puts pairs of its own before the line.
+            *added, changed = results
+            yield from added
+            yield line if changed == texts else f"{changed}\t{line}"
+
+
+def parse_state(state: dict[str, Any]) -> TrainerState:
+    version, numbers, gauss = state["random_state"]
+    return TrainerState(
+        stage=state["stage"],
+        random_state=(version, tuple(numbers), gauss),
+        epoch_tracker_state=EpochTrackerState(**state["epoch_tracker_state"]),
+        datasets={name: DatasetState(**reader) for name, reader in state["datasets"].items()},
+    )
+
+
+def current_state(trainer: Trainer) -> dict[str, Any]:
+    state = asdict(trainer.state())
+    for name, reader in trainer.readers.items():
+        # Between two epochs a reader still has its old line count, and restored it would skip an epoch.
+        if reader._fh is None or reader._fh.closed:
+            state["datasets"][name]["line"] = reader.line = 0
+    return state
+
+
+def blocks(request: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    curriculum = CurriculumLoader().load(request["curriculum"], basepath=".")
+    curriculum = replace(curriculum, modifiers=[KeepingOriginals(curriculum.modifiers)])
+    trainer = Trainer(curriculum, tmpdir=request["scratch"])
+    if request["state"]:
+        trainer.restore(parse_state(request["state"]))
+    while request["skip_to"] and trainer.stage.name != request["skip_to"]:
+        trainer.next_stage()
+    state = current_state(trainer)
+    for lines in trainer.run(batch_size=request["block_lines"], chunk_size=1000):
+        yield {"stage": trainer.stage.name, "state": state, "lines": [line[:-1] for line in lines]}
+        state = current_state(trainer)
+
+
+def main() -> None:
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    logging.basicConfig(level=logging.WARNING, format="OpusTrainer: %(message)s")
+    for block in blocks(json.load(sys.stdin)):
+        print(json.dumps(block), flush=True)
+
+
+if __name__ == "__main__":
+    main()

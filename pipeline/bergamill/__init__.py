@@ -1,0 +1,1 @@
+"""Turns parallel text into a small 8-bit translation model for Bergamot."""

@@ -1,0 +1,1 @@
+"""Word alignment with eflomal, and lexical tables."""

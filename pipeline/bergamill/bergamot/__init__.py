@@ -1,0 +1,1 @@
+"""The engine's file formats, calibration and export."""

@@ -1,0 +1,1 @@
+"""User commands, and the step commands that rules call."""

@@ -1,0 +1,1 @@
+"""The typed config, its presets, dataset names and languages."""

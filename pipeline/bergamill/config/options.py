@@ -1,0 +1,83 @@
+"""Model, training and decoding options, under Marian's names.
+
+A default here never changes, because a value equal to its default is left out of a step's digest.
+Tuned values belong in the presets.
+"""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from bergamill.config.base import BelowOne, Count, Fraction, Positive, Section, Words
+
+
+class Shape(Section):
+    type: Literal["transformer", "s2s"] = "transformer"
+    dim_emb: Positive = 512
+    dim_rnn: Positive = 1024
+    enc_depth: Positive = 6
+    dec_depth: Positive = 6
+    transformer_heads: Positive = 8
+    transformer_dim_ffn: Positive = 2048
+    transformer_decoder_autoreg: Literal["self-attention", "rnn"] = "self-attention"
+
+    @model_validator(mode="after")
+    def _heads_divide_the_width(self) -> Self:
+        heads = self.transformer_heads
+        if self.type == "transformer" and (self.dim_emb % heads or self.dim_emb % 2 or self.dim_emb < 4):
+            raise ValueError(
+                f"dim-emb is {self.dim_emb}, but must be even and a multiple of transformer-heads ({heads})."
+                f" Try {64 * heads}."
+            )
+        return self
+
+    def shape(self) -> "Shape":
+        return Shape(**{name: getattr(self, name) for name in Shape.model_fields})
+
+
+class Training(Shape):
+    optimizer: Literal["adam", "muon"] = "adam"
+    optimizer_params: Annotated[tuple[BelowOne, BelowOne, BelowOne], Words] = (0.9, 0.98, 1e-9)
+    learn_rate: Annotated[float, Field(gt=0)] = 0.0003
+    lr_warmup: Count = 0
+    lr_decay_inv_sqrt: Count = 0
+    lr_decay_linear: bool = False
+    clip_norm: Annotated[float, Field(ge=0)] = 0
+    label_smoothing: BelowOne = 0
+    transformer_dropout: BelowOne = 0
+    dropout_rnn: BelowOne = 0
+    exponential_smoothing: BelowOne = 0.0001
+    guided_alignment_weight: Annotated[float, Field(ge=0)] = 0
+    sentencepiece_alphas: Annotated[tuple[Fraction, Fraction], Words] = (0, 0)
+    mini_batch_words: Positive = 4000
+    maxi_batch: Positive = 100
+    optimizer_delay: Positive = 1
+    max_length: Positive = 200
+    after_batches: Count = 0
+    after_epochs: Count = 0
+    early_stopping: Count = 10
+    valid_freq: Positive = 5000
+    save_freq: Positive = 5000
+    disp_freq: Positive = 1000
+    beam_size: Positive = 1
+    precision: Literal["mixed", "float32"] = "mixed"
+
+    @model_validator(mode="after")
+    def _training_ends(self) -> Self:
+        if self.lr_decay_linear and not self.after_batches:
+            raise ValueError(
+                "lr-decay-linear ends at after-batches, which is 0. Set after-batches, or set"
+                " lr-decay-linear to false."
+            )
+        if not (self.after_batches or self.after_epochs or self.early_stopping):
+            raise ValueError("training would never end. Set after-batches, after-epochs or early-stopping.")
+        return self
+
+
+class Decoding(Section):
+    beam_size: Positive = 1
+    normalize: Annotated[float, Field(ge=0)] = 1.0
+    mini_batch_words: Positive = 2000
+    max_length: Annotated[int, Field(gt=0, le=2000)] = 200
+    max_length_factor: Annotated[float, Field(gt=0)] = 2.0
+    precision: Literal["mixed", "float32"] = "mixed"

@@ -1,0 +1,262 @@
+"""The config, after its preset has filled in what the user left out."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self, get_args
+
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
+
+from bergamill.config.base import BelowOne, Count, Fraction, Positive, Section
+from bergamill.config.datasets import Dataset, Places
+from bergamill.config.languages import CODE
+from bergamill.config.options import Decoding, Training
+
+Preset = Literal["smoke", "laptop", "gpu", "production"]
+StudentModel = Literal["micro", "small", "tiny", "base-memory", "base"]
+Metric = Literal["chrf", "ce-mean-words", "bleu-detok"]
+NormRule = Literal["nmt_nfkc", "nfkc", "identity"]
+Rule = Literal["length", "long-word", "wiki", "letters", "ratio", "numbers", "urls", "currency", "language"]
+Role = Literal["train", "devtest", "test", "mono-src", "mono-trg"]
+ROLES: tuple[Role, ...] = get_args(Role)
+SMALLEST_VOCAB = 320
+
+
+def _language_code(written: str) -> str:
+    code = written.strip().lower().replace("-", "_")
+    if not CODE.fullmatch(code):
+        raise ValueError(f"{written!r} is not a language code. Write one such as de, fil or zh_hant.")
+    return code
+
+
+def _dataset_keys(keys: tuple[str, ...]) -> tuple[str, ...]:
+    for key in keys:
+        Dataset.parse(key)
+        if keys.count(key) > 1:
+            raise ValueError(f"{key!r} is listed twice. Remove one.")
+    return keys
+
+
+def _as_list(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
+
+
+LanguageCode = Annotated[str, AfterValidator(_language_code)]
+DatasetKeys = Annotated[tuple[str, ...], BeforeValidator(_as_list), AfterValidator(_dataset_keys)]
+
+
+class Bicleaner(Section):
+    default_threshold: BelowOne = 0.5
+    dataset_thresholds: dict[str, BelowOne] = Field(default_factory=dict)
+
+    def threshold(self, dataset: Dataset) -> float:
+        own = (value for name, value in self.dataset_thresholds.items() if dataset.is_called(name))
+        return next(own, self.default_threshold)
+
+
+class Cleaning(Section):
+    skip: Annotated[tuple[Rule, ...], BeforeValidator(_as_list)] = ()
+    max_words: Positive = 150
+    max_ratio: Annotated[float, Field(ge=1)] = 2.0
+
+
+class MonoCaps(Section):
+    total: Positive
+    per_dataset: Positive
+
+
+class HeldOut(Section):
+    size: Positive = 1000
+    min_words: Positive = 4
+
+
+class Augmentation(Section):
+    upper_case: Fraction = 0
+    title_case: Fraction = 0
+    remove_end_punct: Fraction = 0
+    typos: Fraction = 0
+    noise: Fraction = 0
+    inline_noise: Fraction = 0
+
+
+class Experiment(Section):
+    name: str
+    src: LanguageCode
+    trg: LanguageCode
+    preset: Preset
+    seed: Annotated[int, Field(ge=0, lt=2**31)] = 1111
+    best_model: Metric = "chrf"
+    cleaning: Cleaning = Cleaning()
+    bicleaner: Bicleaner = Bicleaner()
+    held_out: HeldOut = HeldOut()
+    mono_max_sentences_src: MonoCaps
+    mono_max_sentences_trg: MonoCaps
+    corpus_max_sentences: Positive | None = None
+    dev_max_sentences: Positive
+    spm_sample_size: Annotated[int, Field(gt=100)]
+    spm_vocab_size: Positive | None = None
+    spm_vocab_split: bool = False
+    spm_norm_rule: NormRule = "nmt_nfkc"
+    alignment_effort: Annotated[float, Field(gt=0)] = 1.0
+    alignment_chunk_lines: Positive = 10_000_000
+    augmentation: Augmentation
+    split_chunks: Positive
+    teacher_ensemble: Positive = 1
+    teacher_mode: Literal["two-stage", "one-stage"] = "two-stage"
+    teacher_decoder: Literal["ctranslate2", "marian"] = "ctranslate2"
+    cefilter_drop: BelowOne = 0.05
+    student_model: StudentModel
+    student_from_teacher: bool = False
+    student_references: BelowOne = 0
+
+    @field_validator("name")
+    @classmethod
+    def _name_is_a_folder(cls, name: str) -> str:
+        if not re.fullmatch(r"\w[\w.+-]{0,99}", name):
+            raise ValueError(f"{name!r} cannot name the run's folder. Use letters, digits, '.', '_' and '-'.")
+        return name
+
+    @field_validator("mono_max_sentences_src", "mono_max_sentences_trg", mode="before")
+    @classmethod
+    def _one_number_is_per_dataset(cls, value: Any) -> Any:
+        return value if isinstance(value, dict) else {"total": 10**12, "per-dataset": value}
+
+    @field_validator("spm_vocab_size")
+    @classmethod
+    def _vocab_fits_the_engine(cls, size: int | None) -> int | None:
+        if size and size < SMALLEST_VOCAB:
+            raise ValueError(f"{size} leaves no room beside the 274 reserved pieces. Try 1000.")
+        if size and size % 8:
+            lower = size - size % 8
+            raise ValueError(f"it is {size}, but 8-bit matrices need a multiple of 8. Try {lower} or {lower + 8}.")
+        return size
+
+    @model_validator(mode="after")
+    def _two_languages(self) -> Self:
+        if self.src == self.trg:
+            raise ValueError(f"src and trg are both {self.src!r}. Name two languages.")
+        return self
+
+
+class Datasets(Section):
+    train: DatasetKeys
+    devtest: DatasetKeys = ()
+    test: DatasetKeys = ()
+    mono_src: DatasetKeys = ()
+    mono_trg: DatasetKeys = ()
+
+    @field_validator("train")
+    @classmethod
+    def _something_to_train_on(cls, keys: tuple[str, ...]) -> tuple[str, ...]:
+        if not keys:
+            raise ValueError("it is empty. List a parallel corpus, such as file_corpus.tsv.")
+        return keys
+
+    @model_validator(mode="after")
+    def _one_role_each(self) -> Self:
+        for first, second in (("train", "devtest"), ("train", "test"), ("devtest", "test")):
+            for key in set(getattr(self, first)) & set(getattr(self, second)):
+                raise ValueError(
+                    f"{key!r} is in both {first} and {second}. Take it out of {second}; if that list is"
+                    " then empty, sentences are held out of train for it."
+                )
+        return self
+
+    def of(self, role: Role) -> list[Dataset]:
+        return [Dataset.parse(key) for key in getattr(self, role.replace("-", "_"))]
+
+
+class MarianArgs(Section):
+    training_backward: Training
+    training_teacher: Training
+    training_student: Training
+    training_student_finetuned: Training
+    decoding_backward: Decoding
+    decoding_teacher: Decoding
+
+    @field_validator("training_teacher")
+    @classmethod
+    def _teacher_is_a_transformer(cls, options: Training) -> Training:
+        if options.type != "transformer":
+            raise ValueError("a teacher's type must be transformer. Remove the type key.")
+        return options
+
+    @field_validator("training_backward")
+    @classmethod
+    def _backward_has_no_links(cls, options: Training) -> Training:
+        if options.guided_alignment_weight:
+            raise ValueError("the backward model is trained before alignment. Remove guided-alignment-weight.")
+        return options
+
+    @field_validator("training_student")
+    @classmethod
+    def _student_fits_the_engine(cls, options: Training) -> Training:
+        if (options.type, options.transformer_decoder_autoreg) != ("transformer", "rnn"):
+            raise ValueError(
+                "the engine runs only a transformer with an SSRU decoder. Remove the type and"
+                " transformer-decoder-autoreg keys."
+            )
+        for key, size in (("dim-emb", options.dim_emb), ("transformer-dim-ffn", options.transformer_dim_ffn)):
+            if size % 64:
+                raise ValueError(
+                    f"{key} is {size}, but the 8-bit kernels need a multiple of 64. Try {size + 64 - size % 64}."
+                )
+        return options
+
+    @model_validator(mode="after")
+    def _fine_tuning_keeps_the_shape(self) -> Self:
+        if self.training_student_finetuned.shape() != self.training_student.shape():
+            raise ValueError(
+                "training-student-finetuned cannot change the student's shape. Set sizes under training-student."
+            )
+        return self
+
+
+class Resolved(Section):
+    """What loading adds, so that a job never has to look at the user's files to know its settings."""
+
+    format: Count = 1
+    config_folder: Path
+    preset_vocab_size: Positive
+    # SHA-256 of each local dataset file, by its path as written.
+    content: dict[str, str] = Field(default_factory=dict)
+
+
+class Config(Section):
+    experiment: Experiment
+    datasets: Datasets
+    marian_args: MarianArgs
+    mirrors: dict[str, str] = Field(default_factory=dict)
+    output_dir: Path = Path("results")
+    resolved: Resolved
+
+    @model_validator(mode="after")
+    def _thresholds_name_datasets(self) -> Self:
+        for name in self.experiment.bicleaner.dataset_thresholds:
+            if not any(dataset.is_called(name) for dataset in self.datasets.of("train")):
+                raise ValueError(
+                    f"experiment.bicleaner.dataset-thresholds names {name!r}, which is not in datasets.train."
+                    " Spell it as it is there, or remove it."
+                )
+        return self
+
+    @model_validator(mode="after")
+    def _teacher_can_start_the_student(self) -> Self:
+        teacher, student = self.marian_args.training_teacher, self.marian_args.training_student
+        if self.experiment.student_from_teacher and teacher.dim_emb != student.dim_emb:
+            raise ValueError(
+                f"experiment.student-from-teacher needs one dim-emb for both, but the teacher's is"
+                f" {teacher.dim_emb} and the student's {student.dim_emb}. Set it to false."
+            )
+        return self
+
+    @property
+    def run_folder(self) -> Path:
+        return self.output_dir / f"{self.experiment.src}-{self.experiment.trg}" / self.experiment.name
+
+    @property
+    def places(self) -> Places:
+        return Places(self.resolved.config_folder, self.mirrors)
+
+    def languages(self, role: Role) -> tuple[str, ...]:
+        src, trg = self.experiment.src, self.experiment.trg
+        return {"mono-src": (src,), "mono-trg": (trg,)}.get(role, (src, trg))

@@ -1,0 +1,109 @@
+"""The settings that each step is given. A step sees nothing else of the config, so nothing else can
+change its result, and the digest of its settings tells when it must run again."""
+
+from typing import Any, Literal
+
+from bergamill.config.base import Section
+from bergamill.config.options import Decoding, Training
+from bergamill.config.schema import Augmentation, Cleaning, HeldOut, Metric, NormRule
+
+
+class Settings(Section):
+    def deciding(self) -> dict[str, Any]:
+        """What can change the result. Defaults are left out, so that a new option outdates no old run."""
+        return self.model_dump(mode="json", exclude_defaults=True, exclude={"options": {"disp_freq", "save_freq"}})
+
+
+class Languages(Section):
+    src: str
+    trg: str
+
+
+class ImportSettings(Settings):
+    key: str
+    pair: Languages
+    # Both languages of a parallel corpus, or the one of mono text.
+    languages: tuple[str, ...]
+    max_sentences: int | None = None
+    # What stands at the dataset's local paths, so that an edit counts as a change and a move does not.
+    content: tuple[str, ...] = ()
+
+
+class TextSettings(Settings):
+    key: str
+    languages: tuple[str, ...]
+
+
+class CleanSettings(TextSettings):
+    cleaning: Cleaning
+
+
+class ThresholdSettings(Settings):
+    threshold: float
+
+
+class HoldOutSettings(Settings):
+    role: Literal["devtest", "test"]
+    held_out: HeldOut
+
+
+class SampleSettings(Settings):
+    max_sentences: int | None = None
+    seed: int
+
+
+class VocabSettings(Settings):
+    size: int
+    # A preset's size is lowered to what a small corpus allows; the user's own never is.
+    may_shrink: bool
+    sample_size: int
+    norm_rule: NormRule
+    seed: int
+
+
+class AlignSettings(Settings):
+    chunk_lines: int
+    effort: float
+
+
+class Stage(Section):
+    name: str
+    mix: dict[str, float]
+    until: str
+    epochs: int | None = None
+
+
+class TrainSettings(Settings):
+    options: Training
+    stages: tuple[Stage, ...]
+    augmentation: Augmentation
+    best_model: Metric
+    seed: int
+    backward: bool = False
+    eight_bit: bool = False
+
+    @property
+    def corpora(self) -> list[str]:
+        return list(dict.fromkeys(name for stage in self.stages for name in stage.mix))
+
+
+class DecodeSettings(Settings):
+    options: Decoding
+    decoder: Literal["ctranslate2", "marian"]
+    backward: bool = False
+
+
+class DistilSettings(Settings):
+    drop_share: float
+
+
+class EvaluateSettings(Settings):
+    model: str
+    dataset: str
+    pair: Languages
+    decode: DecodeSettings | None = None
+
+
+class ExportSettings(Settings):
+    pair: Languages
+    architecture: str

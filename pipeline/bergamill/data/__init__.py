@@ -1,0 +1,1 @@
+"""Importing, analysing, cleaning, scoring and merging corpora."""

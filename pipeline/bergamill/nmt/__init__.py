@@ -1,0 +1,1 @@
+"""Models, batches, training, search and 8-bit emulation."""

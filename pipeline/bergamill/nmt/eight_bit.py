@@ -1,0 +1,77 @@
+"""Emulate the engine's 8-bit matrix products, and calibrate the scale of their inputs."""
+
+import copy
+import statistics
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from bergamill.config.options import Decoding
+from bergamill.nmt.model import Model, Product
+from bergamill.nmt.search import search_batch
+from bergamill.text.streams import batched
+
+_CALIBRATION_BATCH = 32
+
+
+def products(model: Model) -> list[Product]:
+    return [module for module in model.modules() if isinstance(module, Product)]
+
+
+def calibrate(model: Model, sources: Sequence[list[int]]) -> dict[str, float]:
+    """Each product's alpha, by its weight's name: 127 / (mean + 1.1 deviations) of its largest inputs."""
+    peaks = defaultdict(list)
+
+    def record(product: Any, inputs: tuple[Tensor]) -> None:
+        peaks[product.weight_name].append(inputs[0].abs().max().item())
+
+    hooks = [product.register_forward_pre_hook(record) for product in products(model)]
+    for batch in batched(sorted(sources, key=len), _CALIBRATION_BATCH):
+        search_batch([model], batch, Decoding(beam_size=1))
+    for hook in hooks:
+        hook.remove()
+    return {
+        name: 127 / ((statistics.fmean(values) + 1.1 * statistics.pstdev(values)) or 1.0)
+        for name, values in peaks.items()
+    }
+
+
+def round_inputs(model: Model, alphas: dict[str, float]) -> None:
+    """From now on, round and clip each product's input by what `alphas` holds at the time."""
+
+    def rounded(product: Any, inputs: tuple[Tensor]) -> Tensor:
+        return torch.fake_quantize_per_tensor_affine(inputs[0], 1 / alphas[product.weight_name], 0, -127, 127)
+
+    for product in products(model):
+        product.register_forward_pre_hook(rounded)
+
+
+def matrices(model: Model) -> list[nn.Parameter]:
+    return [parameter for parameter in model.parameters() if parameter.ndim == 2]
+
+
+@torch.no_grad()
+def round_weights(model: Model) -> list[Tensor]:
+    """Round each matrix to 127 steps of its largest value, in place; return copies of what was there."""
+    exact = [matrix.clone() for matrix in matrices(model)]
+    for matrix in matrices(model):
+        multiplier = 127 / matrix.abs().max().clamp(min=1e-30)
+        matrix.mul_(multiplier).round_().div_(multiplier)
+    return exact
+
+
+@torch.no_grad()
+def restore_weights(model: Model, exact: list[Tensor]) -> None:
+    for matrix, values in zip(matrices(model), exact, strict=True):
+        matrix.copy_(values)
+
+
+def as_eight_bit(model: Model, alphas: dict[str, float]) -> Model:
+    """A copy that computes what the engine would."""
+    emulated = copy.deepcopy(model)
+    round_weights(emulated)
+    round_inputs(emulated, alphas)
+    return emulated

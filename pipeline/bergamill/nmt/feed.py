@@ -1,0 +1,99 @@
+"""Lines from OpusTrainer, which shuffles, mixes and augments them in an environment of its own."""
+
+import json
+import os
+import subprocess
+import tempfile
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from bergamill.config.settings import TrainSettings
+from bergamill.errors import UserError
+from bergamill.text.streams import read_rows, write_rows
+from bergamill.toolchain.environments import OPUSTRAINER
+from bergamill.toolchain.locations import workflow_folder
+
+_TYPICAL_PIECES_A_LINE = 25
+
+
+class Block(NamedTuple):
+    stage: str
+    state: dict[str, Any]  # OpusTrainer's, before it made this block
+    lines: list[str]
+
+
+@dataclass(frozen=True)
+class Feed:
+    curriculum: dict[str, Any]
+    block_lines: int
+    scratch: Path
+
+    def blocks(self, state: dict[str, Any] | None, skip_to: str | None = None) -> Generator[Block, None, None]:
+        request = {
+            "curriculum": self.curriculum,
+            "block_lines": self.block_lines,
+            "scratch": str(self.scratch),
+            "state": state,
+            "skip_to": skip_to,
+        }
+        command = [OPUSTRAINER.program("python"), workflow_folder() / "envs" / "opustrainer_feed.py"]
+        environment = os.environ | {"PYTHONHASHSEED": "0", "PYTHONUTF8": "1"}
+        with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment) as feeder:
+            assert feeder.stdin and feeder.stdout
+            try:
+                with feeder.stdin:
+                    feeder.stdin.write(json.dumps(request).encode())
+                for line in feeder.stdout:
+                    if line.endswith(b"\n"):
+                        yield Block(**json.loads(line))
+                if feeder.wait():
+                    raise RuntimeError(f"OpusTrainer ended with status {feeder.returncode}; see above.")
+            finally:
+                feeder.kill()
+
+
+def curriculum(settings: TrainSettings, datasets: dict[str, Path]) -> dict[str, Any]:
+    """OpusTrainer's own config. Inline noise is not in it: `examples` adds that."""
+    rates = settings.augmentation
+    modifiers = {
+        "UpperCase": rates.upper_case,
+        "TitleCase": rates.title_case,
+        "RemoveEndPunct": rates.remove_end_punct,
+        "Typos": rates.typos,
+        "Noise": rates.noise,
+    }
+    return {
+        "seed": settings.seed,
+        "datasets": {name: str(path) for name, path in datasets.items()},
+        "modifiers": [{name: rate} for name, rate in modifiers.items() if rate],
+        "stages": [stage.name for stage in settings.stages],
+    } | {
+        stage.name: [
+            *(f"{name} {share}" for name, share in stage.mix.items()),
+            f"until {stage.until} {stage.epochs or 'inf'}",
+        ]
+        for stage in settings.stages
+    }
+
+
+@contextmanager
+def open_feed(settings: TrainSettings, corpora: dict[str, Path]) -> Iterator[Feed]:
+    """Unpack the corpora to scratch space, since OpusTrainer cannot read zstd."""
+    with tempfile.TemporaryDirectory(prefix="bergamill-feed-") as scratch:
+        datasets, sizes = {name: Path(scratch) / f"{name}.tsv" for name in corpora}, []
+        for name, corpus in corpora.items():
+            # A pair that the aligner could not link has an empty third field, and is left out.
+            rows = (row[::-1] if settings.backward else row for row in read_rows(corpus) if all(row))
+            sizes.append(write_rows(datasets[name], rows))
+            if not sizes[-1]:
+                raise UserError(
+                    f"{corpus} has no pair to train on. The counts under stats/ show where they were dropped;"
+                    " add data, or take the dataset out of the config."
+                )
+        options = settings.options
+        wanted = options.maxi_batch * options.mini_batch_words // _TYPICAL_PIECES_A_LINE
+        # Stages end between blocks, so a block should not hold several epochs.
+        yield Feed(curriculum(settings, datasets), max(100, min(wanted, min(sizes))), Path(scratch))

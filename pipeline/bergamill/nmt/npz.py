@@ -1,0 +1,77 @@
+"""Marian's `.npz` model file. Reading one needs no torch and runs no code."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import yaml
+
+from bergamill.config.options import Shape
+from bergamill.errors import UserError
+from bergamill.text.atomic import atomic_path
+from bergamill.vocab.pieces import Vocabs
+
+MARIAN_CONFIG = "special:model.yml"
+# Marian skips items named special:*.
+_OUR_RECORD = "special:bergamill.json"
+_FORMAT = 1
+
+
+def marian_config(shape: Shape, vocabs: Vocabs) -> dict[str, Any]:
+    config = shape.shape().model_dump() | {
+        "dim-vocabs": [len(vocabs.src), len(vocabs.trg)],
+        "tied-embeddings": not vocabs.joint,
+        "tied-embeddings-all": vocabs.joint,
+        "tied-embeddings-src": False,
+    }
+    if shape.type == "s2s":
+        return config | {"enc-depth": 1, "dec-depth": 1}
+    return config | {
+        "dec-cell": "ssru" if shape.transformer_decoder_autoreg == "rnn" else "gru",
+        "transformer-ffn-activation": "relu",
+        "transformer-ffn-depth": 2,
+        "transformer-guided-alignment-layer": "last",
+        "transformer-no-projection": False,
+        "transformer-postprocess": "dan",
+        "transformer-postprocess-emb": "d",
+        "transformer-preprocess": "",
+    }
+
+
+def config_bytes(config: dict[str, Any]) -> bytes:
+    return yaml.safe_dump(config).encode() + b"\0"
+
+
+@dataclass(frozen=True)
+class StoredModel:
+    # Matrices are (inputs, outputs), vectors (1, n) and embeddings (vocabulary, width).
+    weights: dict[str, np.ndarray]
+    config: dict[str, Any]
+
+    @property
+    def shape(self) -> Shape:
+        keys = Shape().model_dump()
+        return Shape.model_validate({key: value for key, value in self.config.items() if key in keys})
+
+    def write(self, path: Path, vocabs: Vocabs) -> None:
+        record = {"format": _FORMAT, "vocabs": [vocab.sha256 for vocab in vocabs]}
+        items: dict[str, Any] = self.weights | {
+            MARIAN_CONFIG: np.frombuffer(config_bytes(self.config), np.int8),
+            _OUR_RECORD: np.frombuffer(json.dumps(record).encode(), np.int8),
+        }
+        with atomic_path(path) as partial, partial.open("wb") as file:
+            np.savez(file, **items)
+
+    @classmethod
+    def read(cls, path: Path, vocabs: Vocabs) -> "StoredModel":
+        with np.load(path, allow_pickle=False) as file:
+            weights = dict(file)
+        record = json.loads(weights.pop(_OUR_RECORD).tobytes())
+        if record["vocabs"] != [vocab.sha256 for vocab in vocabs]:
+            raise UserError(
+                f"{path} was trained with another vocabulary, and would give nonsense with this one."
+                " Put its own vocabulary back, or delete the model so that it is trained again."
+            )
+        return cls(weights, yaml.safe_load(weights.pop(MARIAN_CONFIG).tobytes().rstrip(b"\0")))

@@ -1,0 +1,81 @@
+"""How training is going: its validations, when to stop, and the time that is left."""
+
+import logging
+import math
+import time
+from dataclasses import dataclass, field
+from datetime import timedelta
+from typing import Any
+
+from bergamill.config.options import Training
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class History:
+    validations: list[dict[str, Any]] = field(default_factory=list)
+    best: float = -math.inf
+    best_update: int = 0
+    stalled: int = 0
+    # Patience is counted within a stage, and the best model is the best of all stages.
+    stage: str = ""
+    stage_best: float = -math.inf
+
+    def enter(self, stage: str) -> None:
+        if stage != self.stage:
+            log.info("Stage: %s", stage)
+            self.stage, self.stage_best, self.stalled = stage, -math.inf, 0
+
+    def add(self, update: int, scores: dict[str, float], merit: float) -> bool:
+        """Return whether this is the best model so far."""
+        self.validations.append({"update": update, "stage": self.stage, **scores})
+        self.stalled = 0 if merit > self.stage_best else self.stalled + 1
+        self.stage_best = max(self.stage_best, merit)
+        is_best = merit > self.best
+        if is_best:
+            self.best, self.best_update = merit, update
+        listed = ", ".join(f"{name} {value:.2f}" for name, value in scores.items())
+        verdict = "new best" if is_best else f"stalled {self.stalled} times"
+        log.info("Validation at update %d: %s; %s", update, listed, verdict)
+        return is_best
+
+    def out_of_patience(self, options: Training) -> bool:
+        return 0 < options.early_stopping <= self.stalled
+
+
+def time_left(options: Training, update: int, stalled: int, seconds_an_update: float) -> str:
+    """A budget gives a latest end. Early stopping alone gives only an earliest one."""
+
+    def duration(updates: int) -> timedelta:
+        return timedelta(seconds=round(max(0, updates) * seconds_an_update))
+
+    if options.after_batches:
+        return f"at most {duration(options.after_batches - update)} left"
+    if options.early_stopping:
+        updates = (options.early_stopping - stalled) * options.valid_freq - update % options.valid_freq
+        return f"{duration(updates)} left if it stops improving"
+    return f"ends after {options.after_epochs} epochs"
+
+
+class Meter:
+    def __init__(self, options: Training, first_update: int) -> None:
+        self._options, self._first_update = options, first_update
+        self._start = self._last = time.monotonic()
+        self._loss, self._pieces = 0.0, 0
+
+    def add(self, update: int, loss: float, pieces: int, stalled: int) -> None:
+        self._loss += loss * pieces
+        self._pieces += pieces
+        if update % self._options.disp_freq:
+            return
+        now = time.monotonic()
+        pace = (now - self._start) / (update - self._first_update)
+        log.info(
+            "Update %d: loss %.3f, %d pieces/s, %s",
+            update,
+            self._loss / self._pieces,
+            self._pieces / (now - self._last),
+            time_left(self._options, update, stalled, pace),
+        )
+        self._last, self._loss, self._pieces = now, 0.0, 0

@@ -1,0 +1,73 @@
+"""The shallow attentional RNN, `s2s`: a bidirectional GRU, and a two-cell GRU decoder around attention."""
+
+import math
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
+
+from bergamill.nmt.model import Architecture, Decoded, Model, State
+
+
+def _normed(inputs: int, outputs: int) -> nn.Module:
+    return nn.Sequential(nn.Linear(inputs, outputs, bias=False), nn.LayerNorm(outputs))
+
+
+class AttentionalRnn(Model):
+    """Layer norm surrounds the GRUs and is not inside them, which lets them use fused kernels."""
+
+    def __init__(self, architecture: Architecture, dropout: float = 0) -> None:
+        super().__init__(architecture)
+        width, hidden = architecture.shape.dim_emb, architecture.shape.dim_rnn
+        self.dropout = nn.Dropout(dropout)
+        self.encoder = nn.GRU(width, hidden, batch_first=True, bidirectional=True)
+        self.encoder_norm = nn.LayerNorm(2 * hidden)
+        self.first_state = _normed(2 * hidden, hidden)
+        self.keys = _normed(2 * hidden, hidden)
+        self.query = _normed(hidden, hidden)
+        self.energy = nn.Linear(hidden, 1, bias=False)
+        self.read_target = nn.GRUCell(width, hidden)
+        self.read_context = nn.GRUCell(2 * hidden, hidden)
+        self.readout = _normed(width + 3 * hidden, width)
+
+    def _embed(self, ids: Tensor, embeddings: Tensor) -> Tensor:
+        return self.dropout(F.embedding(ids, embeddings) * math.sqrt(embeddings.size(1)))
+
+    def start(self, src: Tensor, src_mask: Tensor) -> State:
+        lengths = src_mask.sum(1)
+        packed = pack_padded_sequence(
+            self._embed(src, self.src_embeddings), lengths.cpu(), batch_first=True, enforce_sorted=False
+        )
+        encoded, _ = pad_packed_sequence(self.encoder(packed)[0], batch_first=True, total_length=src.size(1))
+        context = self.dropout(self.encoder_norm(encoded))
+        mean = (context * src_mask[..., None]).sum(1) / lengths[:, None]
+        return State([src_mask, context, self.keys(context)], [self.first_state(mean).tanh()])
+
+    def _advance(self, embedded: Tensor, state: State) -> Tensor:
+        """[hypotheses, width] to the new state beside what it attended to."""
+        mask, context, keys = state.memory
+        hidden = self.read_target(embedded, state.history[0])
+        queries = self.query(hidden).view(len(keys), -1, 1, keys.size(-1))
+        energies = self.energy((queries + keys[:, None]).tanh()).squeeze(-1)
+        weights = energies.masked_fill(~mask[:, None], -math.inf).softmax(-1)
+        attended = (weights @ context).flatten(0, 1)
+        state.history = [self.read_context(attended, hidden)]
+        return torch.cat([state.history[0], attended], dim=-1)
+
+    def _read_out(self, embedded: Tensor, advanced: Tensor) -> Tensor:
+        return self.dropout(self.readout(torch.cat([embedded, advanced], dim=-1)))
+
+    def forward(self, src: Tensor, src_mask: Tensor, trg: Tensor, with_attention: bool = False) -> Decoded:
+        state = self.start(src, src_mask)
+        shifted = F.pad(self._embed(trg[:, :-1], self.output.weight), (0, 0, 1, 0))
+        advanced = torch.stack([self._advance(embedded, state) for embedded in shifted.unbind(1)], dim=1)
+        return Decoded(self._read_out(shifted, advanced), None)
+
+    def step(self, previous: Tensor | None, state: State) -> Tensor:
+        embeddings = self.output.weight
+        if previous is None:
+            embedded = embeddings.new_zeros(len(state.history[0]), embeddings.size(1))
+        else:
+            embedded = self._embed(previous, embeddings)
+        return self._read_out(embedded, self._advance(embedded, state))

@@ -1,0 +1,91 @@
+"""Batched beam search over one model or an ensemble."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from bergamill.config.options import Decoding
+from bergamill.nmt.batches import group_by_length, pad
+from bergamill.nmt.model import Model, State
+from bergamill.vocab.pieces import EOS, UNK
+
+
+class Hypothesis(NamedTuple):
+    score: float  # log-probability, normalised for length
+    ids: list[int]  # without EOS
+
+
+def output_limit(source_pieces: int, options: Decoding) -> int:
+    """Pieces before EOS. Very short sources get some room that the factor would not give them."""
+    return int(source_pieces * options.max_length_factor) + 4
+
+
+def _next_scores(models: Sequence[Model], states: list[State], previous: Tensor | None) -> Tensor:
+    """[hypotheses, vocabulary]: the mean of the members' log-probabilities."""
+    each = [
+        model.output(model.step(previous, state)).float().log_softmax(-1)
+        for model, state in zip(models, states, strict=True)
+    ]
+    scores = each[0] if len(each) == 1 else torch.stack(each).mean(0)
+    scores[:, UNK] = -math.inf
+    if previous is None:
+        scores[:, EOS] = -math.inf
+    return scores
+
+
+@torch.no_grad()
+def search_batch(models: Sequence[Model], sources: Sequence[list[int]], options: Decoding) -> list[list[Hypothesis]]:
+    """A finished hypothesis keeps its place in the beam, and a finished sentence leaves the batch."""
+    device = models[0].output.bias.device
+    src, src_mask = (torch.from_numpy(array).to(device) for array in pad(sources))
+    states = [model.start(src, src_mask) for model in models]
+    finished: list[list[Hypothesis]] = [[] for _ in sources]
+
+    sentences = torch.arange(len(sources), device=device)
+    limits = torch.tensor([output_limit(len(source), options) for source in sources], device=device)
+    room = torch.full_like(sentences, options.beam_size)
+    totals = torch.zeros(len(sources), 1, device=device)  # [sentences, beam]
+    prefixes = src.new_empty(len(sources), 0)  # [sentences * beam, length]
+    while len(sentences):
+        (count, width), length = totals.shape, prefixes.size(1)
+        scores = _next_scores(models, states, prefixes[:, -1] if length else None).view(count, width, -1)
+        scores[limits <= length, :, EOS + 1 :] = -math.inf
+        candidates = scores.add_(totals[..., None]).flatten(1)
+        totals, best = candidates.topk(min(options.beam_size, candidates.size(1)))
+        totals.masked_fill_(torch.arange(totals.size(1), device=device) >= room[:, None], -math.inf)
+        pieces = best % scores.size(2)
+        parents = best // scores.size(2) + width * torch.arange(count, device=device)[:, None]
+
+        ended = (pieces == EOS) & totals.isfinite()
+        for sentence, total, ids in zip(
+            sentences[ended.nonzero()[:, 0]].tolist(),
+            totals[ended].tolist(),
+            prefixes[parents[ended]].tolist(),
+            strict=True,
+        ):
+            finished[sentence].append(Hypothesis(total / (length + 1) ** options.normalize, ids))
+        room = room - ended.sum(1)
+        totals.masked_fill_(ended, -math.inf)
+
+        live = totals.isfinite().any(1).nonzero()[:, 0]
+        sentences, limits, room, totals = sentences[live], limits[live], room[live], totals[live]
+        rows = parents[live].flatten()
+        prefixes = torch.cat([prefixes[rows], pieces[live].reshape(-1, 1)], dim=1)
+        for state in states:
+            state.keep_hypotheses(rows)
+            if len(live) < count:
+                state.keep_sentences(live)
+    return [sorted(hypotheses, key=lambda hypothesis: -hypothesis.score) for hypotheses in finished]
+
+
+def search(models: Sequence[Model], sources: Sequence[list[int]], options: Decoding) -> list[list[list[int]]]:
+    """For each source, in order, its translations from best to worst."""
+    results: list[list[list[int]]] = [[] for _ in sources]
+    for group in group_by_length([(len(source),) for source in sources], options.mini_batch_words):
+        found = search_batch(models, [sources[index] for index in group], options)
+        for index, hypotheses in zip(group, found, strict=True):
+            results[index] = [hypothesis.ids for hypothesis in hypotheses]
+    return results

@@ -1,0 +1,74 @@
+"""An ordered stream of training batches that knows where it is, and can start from there again."""
+
+from collections import Counter
+from collections.abc import Generator
+from contextlib import closing
+from functools import partial
+from typing import Any
+
+from bergamill.config.settings import TrainSettings
+from bergamill.nmt.batches import Batch
+from bergamill.nmt.examples import batch_block
+from bergamill.nmt.feed import Feed
+from bergamill.text.parallel import ordered_map
+from bergamill.vocab.pieces import Vocabs
+
+
+class BatchStream:
+    def __init__(self, feed: Feed, vocabs: Vocabs, settings: TrainSettings, workers: int) -> None:
+        self._feed, self._workers = feed, workers
+        self._batch_block = partial(batch_block, vocabs=vocabs, settings=settings)
+        self._stages = [stage.name for stage in settings.stages]
+        self.stage = self._stages[0]
+        self.tally: Counter[str] = Counter()
+        self._block_state: dict[str, Any] | None = None
+        self._taken = 0
+        self._skip_to: str | None = None
+        self._batches = self._generate()
+
+    def _generate(self) -> Generator[Batch, None, None]:
+        blocks = self._feed.blocks(self._block_state, self._skip_to)
+        skip = 0 if self._skip_to else self._taken
+        with closing(blocks), closing(ordered_map(self._batch_block, blocks, self._workers)) as batched:
+            for block in batched:
+                self.stage, self._block_state, self._taken = block.stage, block.state, skip
+                self._skip_to = None
+                if not skip:
+                    self.tally += block.tally
+                for batch in block.batches[skip:]:
+                    self._taken += 1
+                    yield batch
+                skip = 0
+
+    def take(self, count: int) -> list[Batch]:
+        """Fewer than `count` means that the curriculum has ended."""
+        return [batch for _, batch in zip(range(count), self._batches, strict=False)]
+
+    @property
+    def in_last_stage(self) -> bool:
+        return self.stage == self._stages[-1]
+
+    def leave_stage(self) -> None:
+        self._skip_to = self._stages[self._stages.index(self.stage) + 1]
+        self._restart()
+
+    def _restart(self) -> None:
+        self.close()
+        self._batches = self._generate()
+
+    def close(self) -> None:
+        self._batches.close()
+
+    def state_dict(self) -> dict[str, Any]:
+        return {
+            "stage": self.stage,
+            "opustrainer": self._block_state,
+            "taken": self._taken,
+            "skip_to": self._skip_to,
+            "tally": dict(self.tally),
+        }
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self.stage, self._block_state, self._taken = state["stage"], state["opustrainer"], state["taken"]
+        self._skip_to, self.tally = state["skip_to"], Counter(state["tally"])
+        self._restart()

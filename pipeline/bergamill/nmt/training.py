@@ -1,0 +1,86 @@
+"""The training loop: update, validate, keep the best, save, and know when to stop."""
+
+import copy
+import logging
+from dataclasses import asdict
+from typing import Any
+
+from bergamill.nmt import eight_bit
+from bergamill.nmt.batches import Batch
+from bergamill.nmt.checkpoint import Checkpoint
+from bergamill.nmt.learner import Learner
+from bergamill.nmt.progress import History, Meter
+from bergamill.nmt.stream import BatchStream
+from bergamill.nmt.validation import Validator
+
+log = logging.getLogger(__name__)
+
+
+def lead(learner: Learner, stream: BatchStream, validator: Validator, checkpoint: Checkpoint) -> History:
+    """Train until done, and leave the best weights in `learner.smoothed`."""
+    options, team = learner.settings.options, learner.team
+    history, best = History(), {}
+
+    def validate() -> None:
+        nonlocal best
+        judged = learner.smoothed
+        if learner.settings.eight_bit:
+            learner.alphas.update(eight_bit.calibrate(judged, validator.sources))
+            judged = eight_bit.as_eight_bit(judged, learner.alphas)
+        scores = validator.scores(judged)
+        if history.add(learner.updates, scores, validator.merit(scores)):
+            best = copy.deepcopy(learner.smoothed.state_dict())
+
+    if saved := checkpoint.load():
+        learner.load_state_dict(saved["learner"])
+        stream.load_state_dict(saved["stream"])
+        history, best = History(**saved["history"]), saved["best"]
+        log.info("Resuming from update %d.", learner.updates)
+    elif learner.settings.eight_bit:
+        # The model that fine-tuning starts from competes too, so fine-tuning cannot do harm.
+        history.enter(stream.stage)
+        validate()
+    team.from_leader(saved and saved["learner"])
+
+    meter = Meter(options, learner.updates)
+    while batches := _next_batches(learner, stream, history):
+        history.enter(stream.stage)
+        team.from_leader((batches, learner.alphas))
+        loss = learner.update(batches)
+        meter.add(learner.updates, loss, sum(batch.pieces for batch in batches), history.stalled)
+        if learner.updates % options.valid_freq == 0:
+            validate()
+        if learner.updates % options.save_freq == 0:
+            state: dict[str, Any] = {"learner": learner.state_dict(), "stream": stream.state_dict()}
+            checkpoint.save(state | {"history": asdict(history), "best": best})
+    team.from_leader(None)
+
+    if learner.updates % options.valid_freq or not history.validations:
+        validate()
+    learner.smoothed.load_state_dict(best)
+    log.info("Stopped after %d updates; keeping the model of update %d.", learner.updates, history.best_update)
+    return history
+
+
+def _next_batches(learner: Learner, stream: BatchStream, history: History) -> list[Batch]:
+    """The batches of one update, or none when training is over."""
+    options = learner.settings.options
+    budget, stalled = options.after_batches, history.out_of_patience(options)
+    if 0 < budget <= learner.updates or (stalled and stream.in_last_stage):
+        return []
+    # The last stage always gets its turn, and at least half of a budget.
+    if not stream.in_last_stage and (stalled or 0 < budget <= 2 * learner.updates):
+        stream.leave_stage()
+    batches = stream.take(options.optimizer_delay)
+    return batches if len(batches) >= learner.team.size else []
+
+
+def follow(learner: Learner) -> None:
+    """What every process but the leader does."""
+    nothing: Any = None
+    if saved := learner.team.from_leader(nothing):
+        learner.load_state_dict(saved)
+    while order := learner.team.from_leader(nothing):
+        batches, alphas = order
+        learner.alphas.update(alphas)
+        learner.update(batches)

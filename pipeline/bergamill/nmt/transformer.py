@@ -1,0 +1,177 @@
+"""Marian's post-norm transformer: a teacher with self-attention, or a student with an SSRU decoder."""
+
+import math
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from bergamill.config.options import Shape
+from bergamill.nmt.model import Architecture, Decoded, Model, Product, State
+
+
+def positions(start: int, length: int, width: int, device: torch.device | None = None) -> Tensor:
+    """[length, width]: sines in the first half and cosines in the second."""
+    half = width // 2
+    rates = torch.exp(torch.arange(half, device=device) * (-math.log(10000) / (half - 1)))
+    angles = torch.arange(start, start + length, device=device)[:, None] * rates
+    return torch.cat([angles.sin(), angles.cos()], dim=1)
+
+
+class AddNorm(nn.Module):
+    def __init__(self, name: str, width: int, dropout: float) -> None:
+        super().__init__()
+        self.name, self.dropout = name, dropout
+        self.scale = nn.Parameter(torch.ones(width))
+        self.bias = nn.Parameter(torch.zeros(width))
+
+    def forward(self, x: Tensor, change: Tensor) -> Tensor:
+        total = x + F.dropout(change, self.dropout, self.training)
+        return F.layer_norm(total, self.scale.shape, self.scale, self.bias, eps=1e-6)
+
+
+class FeedForward(nn.Module):
+    def __init__(self, name: str, shape: Shape, dropout: float) -> None:
+        super().__init__()
+        self.expand = Product(f"{name}_W1", f"{name}_b1", shape.dim_emb, shape.transformer_dim_ffn)
+        self.reduce = Product(f"{name}_W2", f"{name}_b2", shape.transformer_dim_ffn, shape.dim_emb)
+        self.norm = AddNorm(f"{name}_ffn_ln", shape.dim_emb, dropout)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.norm(x, self.reduce(F.relu(self.expand(x))))
+
+
+class Attention(nn.Module):
+    def __init__(self, name: str, shape: Shape, dropout: float) -> None:
+        super().__init__()
+        self.heads, width = shape.transformer_heads, shape.dim_emb
+        self.query, self.key, self.value, self.out = (
+            Product(f"{name}_W{part}", f"{name}_b{part}", width, width) for part in "qkvo"
+        )
+        self.norm = AddNorm(f"{name}_Wo_ln", width, dropout)
+
+    def _split(self, x: Tensor) -> Tensor:
+        """[batch, length, width] to [batch, heads, length, width / heads]."""
+        return x.unflatten(-1, (self.heads, -1)).transpose(1, 2)
+
+    def keys_and_values(self, x: Tensor) -> list[Tensor]:
+        return [self._split(self.key(x)), self._split(self.value(x))]
+
+    def forward(
+        self, x: Tensor, keys: Tensor, values: Tensor, mask: Tensor | None = None, causal: bool = False
+    ) -> Tensor:
+        mixed = F.scaled_dot_product_attention(self._split(self.query(x)), keys, values, mask, is_causal=causal)
+        return self.norm(x, self.out(mixed.transpose(1, 2).flatten(2)))
+
+    def first_head(self, x: Tensor, keys: Tensor, mask: Tensor) -> Tensor:
+        """The weights, which the fused kernel does not return: [batch, length, source]."""
+        scores = self._split(self.query(x))[:, 0] @ keys[:, 0].mT / math.sqrt(keys.size(-1))
+        return scores.float().masked_fill(~mask[:, 0], -math.inf).softmax(-1)
+
+
+class CausalAttention(Attention):
+    def empty_history(self, like: Tensor) -> list[Tensor]:
+        return [self._split(like[:, :0])] * 2
+
+    def advance(self, x: Tensor, history: list[Tensor]) -> tuple[Tensor, list[Tensor]]:
+        """`x` is a whole target, or the one position that follows the history."""
+        new = self.keys_and_values(x)
+        if history[0].size(2):
+            new = [torch.cat(pair, dim=2) for pair in zip(history, new, strict=True)]
+        return self(x, *new, causal=x.size(1) > 1), new
+
+
+class Ssru(nn.Module):
+    def __init__(self, name: str, shape: Shape, dropout: float) -> None:
+        super().__init__()
+        self.candidate = Product(f"{name}_W", None, shape.dim_emb, shape.dim_emb)
+        self.forget = Product(f"{name}_Wf", f"{name}_bf", shape.dim_emb, shape.dim_emb)
+        self.norm = AddNorm(f"{name}_ffn_ln", shape.dim_emb, dropout)
+
+    def empty_history(self, like: Tensor) -> list[Tensor]:
+        return [torch.zeros_like(like[:, 0])]
+
+    def advance(self, x: Tensor, history: list[Tensor]) -> tuple[Tensor, list[Tensor]]:
+        forget = self.forget(x).float().sigmoid()
+        fresh = (1 - forget) * self.candidate(x)
+        cell, cells = history[0], []
+        for kept_share, addition in zip(forget.unbind(1), fresh.unbind(1), strict=True):
+            cell = torch.addcmul(addition, kept_share, cell)
+            cells.append(cell)
+        return self.norm(x, F.relu(torch.stack(cells, dim=1))), [cell]
+
+
+class EncoderLayer(nn.Module):
+    def __init__(self, name: str, shape: Shape, dropout: float) -> None:
+        super().__init__()
+        self.attention = Attention(f"{name}_self", shape, dropout)
+        self.feed_forward = FeedForward(f"{name}_ffn", shape, dropout)
+
+    def forward(self, x: Tensor, mask: Tensor) -> Tensor:
+        return self.feed_forward(self.attention(x, *self.attention.keys_and_values(x), mask))
+
+
+class DecoderLayer(nn.Module):
+    def __init__(self, name: str, shape: Shape, dropout: float) -> None:
+        super().__init__()
+        self.past = (
+            Ssru(f"{name}_rnn", shape, dropout)
+            if shape.transformer_decoder_autoreg == "rnn"
+            else CausalAttention(f"{name}_self", shape, dropout)
+        )
+        self.context = Attention(f"{name}_context", shape, dropout)
+        self.feed_forward = FeedForward(f"{name}_ffn", shape, dropout)
+
+
+class Transformer(Model):
+    def __init__(self, architecture: Architecture, dropout: float = 0) -> None:
+        super().__init__(architecture)
+        shape, self.dropout = architecture.shape, dropout
+        self.encoder = [EncoderLayer(f"encoder_l{n + 1}", shape, dropout) for n in range(shape.enc_depth)]
+        self.decoder = [DecoderLayer(f"decoder_l{n + 1}", shape, dropout) for n in range(shape.dec_depth)]
+        self.layers = nn.ModuleList([*self.encoder, *self.decoder])
+
+    def _with_positions(self, embedded: Tensor, start: int = 0) -> Tensor:
+        _, length, width = embedded.shape
+        placed = embedded * math.sqrt(width) + positions(start, length, width, embedded.device)
+        return F.dropout(placed, self.dropout, self.training)
+
+    def start(self, src: Tensor, src_mask: Tensor) -> State:
+        mask = src_mask[:, None, None, :]
+        x = self._with_positions(F.embedding(src, self.src_embeddings))
+        for layer in self.encoder:
+            x = layer(x, mask)
+        return State(
+            memory=[mask, *(part for layer in self.decoder for part in layer.context.keys_and_values(x))],
+            history=[part for layer in self.decoder for part in layer.past.empty_history(x)],
+        )
+
+    def _decode(self, embedded: Tensor, state: State, with_attention: bool = False) -> Decoded:
+        x = self._with_positions(embedded, state.position)
+        mask, *memory = state.memory
+        parts = len(state.history) // len(self.decoder)
+        history, attention = [], None
+        for n, layer in enumerate(self.decoder):
+            x, renewed = layer.past.advance(x, state.history[n * parts : (n + 1) * parts])
+            history += renewed
+            keys, values = memory[2 * n : 2 * n + 2]
+            if with_attention and layer is self.decoder[-1]:
+                attention = layer.context.first_head(x, keys, mask)
+            # A sentence's hypotheses ask as one row of queries, so its keys need not be repeated.
+            queries = x.reshape(len(keys), -1, x.size(-1))
+            x = layer.feed_forward(layer.context(queries, keys, values, mask).view_as(x))
+        state.history, state.position = history, state.position + x.size(1)
+        return Decoded(x, attention)
+
+    def forward(self, src: Tensor, src_mask: Tensor, trg: Tensor, with_attention: bool = False) -> Decoded:
+        # There is no start token: the first input is a vector of zeros.
+        shifted = F.pad(F.embedding(trg[:, :-1], self.output.weight), (0, 0, 1, 0))
+        return self._decode(shifted, self.start(src, src_mask), with_attention)
+
+    def step(self, previous: Tensor | None, state: State) -> Tensor:
+        embeddings = self.output.weight
+        if previous is None:
+            embedded = embeddings.new_zeros(len(state.history[0]), 1, embeddings.size(1))
+        else:
+            embedded = F.embedding(previous[:, None], embeddings)
+        return self._decode(embedded, state).hidden[:, 0]

@@ -1,0 +1,43 @@
+"""Score a model on the dev set while it trains."""
+
+from collections.abc import Sequence
+
+from bergamill.config.options import Decoding
+from bergamill.config.settings import TrainSettings
+from bergamill.evaluation.metrics import corpus_scores
+from bergamill.nmt.batches import Example, make_batches
+from bergamill.nmt.loss import log_probabilities
+from bergamill.nmt.model import Model
+from bergamill.nmt.runtime import autocast
+from bergamill.nmt.search import search
+from bergamill.text.streams import Row
+from bergamill.vocab.pieces import Vocabs
+
+
+class Validator:
+    def __init__(self, pairs: Sequence[Row], vocabs: Vocabs, settings: TrainSettings) -> None:
+        self._vocabs, self._options, self._metric = vocabs, settings.options, settings.best_model
+        self._references = [trg for _, trg in pairs]
+        self.sources = vocabs.src.encode([src for src, _ in pairs])
+        examples = list(map(Example, self.sources, vocabs.trg.encode(self._references)))
+        self._batches = [batch for _, batch in make_batches(examples, self._options.mini_batch_words)]
+
+    def scores(self, model: Model) -> dict[str, float]:
+        options = self._options
+        decoding = Decoding(
+            beam_size=options.beam_size, mini_batch_words=max(1, options.mini_batch_words // options.beam_size)
+        )
+        with autocast(model.output.bias.device, options.precision):
+            total = sum(log_probabilities(model, batch).sum().item() for batch in self._batches)
+            found = search([model], self.sources, decoding)
+        translations = [self._vocabs.trg.decode(best) for best, *_ in found]
+        scores = corpus_scores(translations, self._references)
+        return {
+            "ce-mean-words": -total / sum(batch.pieces for batch in self._batches),
+            "chrf": scores["chrf"].value,
+            "bleu-detok": scores["bleu"].value,
+        }
+
+    def merit(self, scores: dict[str, float]) -> float:
+        """The deciding metric, turned so that higher is better."""
+        return -scores[self._metric] if self._metric == "ce-mean-words" else scores[self._metric]

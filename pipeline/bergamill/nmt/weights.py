@@ -1,0 +1,61 @@
+"""Build models, and move their weights to and from Marian's names and layout."""
+
+from pathlib import Path
+
+import torch
+from torch import Tensor
+
+from bergamill.config.options import Shape
+from bergamill.nmt.model import Architecture, Model, Product
+from bergamill.nmt.npz import StoredModel, marian_config
+from bergamill.nmt.rnn import AttentionalRnn
+from bergamill.nmt.transformer import AddNorm, Transformer
+from bergamill.vocab.pieces import Vocabs
+
+
+def build_model(shape: Shape, vocabs: Vocabs, dropout: float = 0) -> Model:
+    architecture = Architecture(shape.shape(), len(vocabs.src), len(vocabs.trg), vocabs.joint)
+    return (AttentionalRnn if shape.type == "s2s" else Transformer)(architecture, dropout)
+
+
+def marian_views(model: Model) -> dict[str, Tensor]:
+    """Each parameter as Marian stores it. These are views: writing to one changes the model."""
+    views = {} if model.architecture.joint else {"encoder_Wemb": model.src_embeddings.detach()}
+    for path, module in model.named_modules():
+        if isinstance(module, Product):
+            weight = module.weight.detach()
+            views[module.weight_name] = weight if module is model.output else weight.T
+            if module.bias_name:
+                views[module.bias_name] = module.bias.detach()[None]
+        elif isinstance(module, AddNorm):
+            views[f"{module.name}_scale"] = module.scale.detach()[None]
+            views[f"{module.name}_bias"] = module.bias.detach()[None]
+        elif module is not model:
+            # The RNN's layers differ from Marian's, so they keep names of their own.
+            for name, parameter in module.named_parameters(recurse=False):
+                views[f"s2s_{path}_{name}".replace(".", "_")] = torch.atleast_2d(parameter.detach().t())
+    return views
+
+
+def to_stored(model: Model, vocabs: Vocabs) -> StoredModel:
+    weights = {name: view.cpu().numpy().copy(order="C") for name, view in marian_views(model).items()}
+    return StoredModel(weights, marian_config(model.architecture.shape, vocabs))
+
+
+def copy_matching(stored: StoredModel, model: Model) -> list[str]:
+    """Take the weights that have the same name and shape; return the names of those left as they were."""
+    left = []
+    for name, view in marian_views(model).items():
+        if name in stored.weights and stored.weights[name].shape == view.shape:
+            view.copy_(torch.from_numpy(stored.weights[name]))
+        else:
+            left.append(name)
+    return left
+
+
+def load_model(path: Path, vocabs: Vocabs) -> Model:
+    stored = StoredModel.read(path, vocabs)
+    model = build_model(stored.shape, vocabs)
+    if missing := copy_matching(stored, model):
+        raise ValueError(f"{path} lacks the weights {missing}.")
+    return model.eval()

@@ -1,0 +1,1 @@
+"""Streams, compression, atomic writes, shards and sampling."""

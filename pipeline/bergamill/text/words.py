@@ -1,0 +1,21 @@
+"""Words by ICU's rules, which also find them in scripts without spaces."""
+
+from icu4py.breakers import WordBreaker
+
+Span = tuple[int, int]
+
+
+def word_spans(text: str) -> list[Span]:
+    """Where each word or punctuation mark starts and ends."""
+    # ICU's own offsets count UTF-16 units, so they are wrong for Python after an emoji.
+    spans, start = [], 0
+    for segment in WordBreaker(text, ""):
+        if not segment.isspace():
+            spans.append((start + len(segment) - len(segment.lstrip()), start + len(segment)))
+        start += len(segment)
+    return spans
+
+
+def words(text: str) -> list[str]:
+    """One item for each of `word_spans`, with no white space inside it."""
+    return ["".join(text[start:end].split()) for start, end in word_spans(text)]

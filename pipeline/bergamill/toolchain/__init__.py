@@ -1,0 +1,1 @@
+"""The machine: tool environments, caches and devices."""

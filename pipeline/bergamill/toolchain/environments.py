@@ -1,0 +1,93 @@
+"""Tools with conflicting pins or another licence, each in a cached virtual environment of its own."""
+
+import logging
+import os
+import platform
+import shutil
+import subprocess
+import sys
+import sysconfig
+import venv
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from filelock import FileLock
+
+from bergamill.errors import UserError
+from bergamill.text.hashing import digest
+from bergamill.toolchain.locations import cache_folder, workflow_folder
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Environment:
+    name: str
+    # A Python statement that fails unless the tool works.
+    check: str
+    compiled: bool = False
+    build_variables: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def lock_file(self) -> Path:
+        return workflow_folder() / "envs" / f"{self.name}.txt"
+
+    @property
+    def pins(self) -> list[str]:
+        return [line for line in self.lock_file.read_text().splitlines() if line and not line.startswith("#")]
+
+    @property
+    def folder(self) -> Path:
+        key = digest([self.pins, self.build_variables, sys.base_prefix, sys.version_info[:2], platform.machine()])
+        return cache_folder() / "envs" / f"{self.name}-{key}"
+
+    def program(self, name: str) -> Path:
+        """Builds the environment if it is missing, so a cleared cache costs a minute and outdates nothing."""
+        folder = self.folder
+        if not (folder / "complete").exists():
+            folder.parent.mkdir(parents=True, exist_ok=True)
+            with FileLock(f"{folder}.lock"):
+                if not (folder / "complete").exists():
+                    self._build(folder)
+                    (folder / "complete").touch()
+        return folder / "bin" / name
+
+    def _build(self, folder: Path) -> None:
+        log.info("Building the %s environment in %s.", self.name, folder)
+        if self.compiled:
+            _require_compiler(self.name)
+        venv.create(folder, clear=True, symlinks=True)
+        python = folder / "bin" / "python"
+        install = [sys.executable, "-m", "pip", "--python", python, "install", "--quiet", "--no-compile"]
+        # pip's cache may hold a wheel that was built with other flags.
+        install += ["--no-cache-dir"] if self.compiled else []
+        for command in ([*install, "--requirement", self.lock_file], [python, "-c", self.check]):
+            result = subprocess.run(command, env=os.environ | self.build_variables, capture_output=True, text=True)
+            if result.returncode:
+                log.info("%s", result.stdout + result.stderr)
+                raise UserError(
+                    f"The {self.name} environment could not be built from {self.lock_file}; the log has pip's"
+                    " words. On a cluster, run the toolchain target first, on a machine that reaches PyPI."
+                )
+
+
+def _require_compiler(tool: str) -> None:
+    missing = [program for program in ("cc", "make") if not shutil.which(program)]
+    if not (Path(sysconfig.get_path("include")) / "Python.h").exists():
+        missing.append("Python's headers")
+    if missing:
+        raise UserError(
+            f"{tool} is built from source, and this machine lacks {' and '.join(missing)}. On Debian or Ubuntu:"
+            " apt-get install build-essential python3-dev"
+        )
+
+
+OPUSTRAINER = Environment("opustrainer", "import opustrainer.trainer")
+EFLOMAL = Environment(
+    "eflomal",
+    "import eflomal",
+    compiled=True,
+    # Overrides the Makefile's -march=native, whose binary can crash on an older node.
+    build_variables={"MAKEFLAGS": r"CFLAGS=-Ofast\ --std=gnu99\ -fopenmp"},
+)
+ENVIRONMENTS = {environment.name: environment for environment in (OPUSTRAINER, EFLOMAL)}

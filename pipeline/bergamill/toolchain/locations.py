@@ -1,0 +1,18 @@
+"""Where the workflow's files and the caches are."""
+
+import os
+from pathlib import Path
+
+
+def workflow_folder() -> Path:
+    """Holds the Snakefile, envs/ and profiles/: inside an installed package, or at the top of a checkout."""
+    package = Path(__file__).resolve().parents[1]
+    checkout = package.parents[1]
+    return package / "workflow" if (package / "workflow" / "Snakefile").exists() else checkout
+
+
+def cache_folder() -> Path:
+    """Shared by all runs. On a cluster, every node must see it."""
+    if chosen := os.environ.get("BERGAMILL_CACHE"):
+        return Path(chosen).expanduser().absolute()
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "bergamill"
