@@ -2,11 +2,18 @@
 
 from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 
 class Section(BaseModel):
     """Immutable, with hyphens in its keys, and with no room for a key that would be ignored."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _empty_keys_are_unset(cls, values: Any) -> Any:
+        if not isinstance(values, dict):
+            return values
+        return {key: value for key, value in values.items() if value is not None}
 
     model_config = ConfigDict(
         frozen=True,

@@ -26,7 +26,9 @@ class Dataset:
                 " pypi_NAME==VERSION."
             )
         if importer == "url" and not re.match(r"https?://[^/\[\]]", name.replace(LANG, "x")):
-            raise ValueError(f"{key!r} needs an http:// or https:// address. For a local file, write file_PATH.")
+            raise ValueError(
+                f"{key!r} needs an http:// or https:// address. For a local file, write file_PATH."
+            )
         if importer == "pypi" and not _REQUIREMENT.fullmatch(name):
             raise ValueError(f"{key!r} needs one exact version, as in pypi_django==5.2.20.")
         return cls(importer, name)
@@ -51,6 +53,15 @@ class Dataset:
         if LANG in self.name:
             return [self.name.replace(LANG, code) for code in languages]
         return [self.name]
+
+    def local_path(self, location: str, places: "Places") -> Path | None:
+        """Where one of `locations` is on this machine, or None if it has to be fetched."""
+        if self.importer == "pypi":
+            return None
+        if self.importer == "file":
+            return places.path(location)
+        copy = places.mirrored(location)
+        return copy if copy and copy.is_file() else None
 
 
 @dataclass(frozen=True)

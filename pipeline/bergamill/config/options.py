@@ -79,5 +79,9 @@ class Decoding(Section):
     normalize: Annotated[float, Field(ge=0)] = 1.0
     mini_batch_words: Positive = 2000
     max_length: Annotated[int, Field(gt=0, le=2000)] = 200
-    max_length_factor: Annotated[float, Field(gt=0)] = 2.0
+    max_length_factor: Annotated[float, Field(gt=0, le=4)] = 2.0
     precision: Literal["mixed", "float32"] = "mixed"
+
+    def output_limit(self, source_pieces: int) -> int:
+        """Pieces before EOS. Very short sources get some room that the factor would not give them."""
+        return int(source_pieces * self.max_length_factor) + 4

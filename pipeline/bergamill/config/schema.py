@@ -19,9 +19,11 @@ Rule = Literal["length", "long-word", "wiki", "letters", "ratio", "numbers", "ur
 Role = Literal["train", "devtest", "test", "mono-src", "mono-trg"]
 ROLES: tuple[Role, ...] = get_args(Role)
 SMALLEST_VOCAB = 320
+# Of run folders.
+FORMAT = 1
 
 
-def _language_code(written: str) -> str:
+def language_code(written: str) -> str:
     code = written.strip().lower().replace("-", "_")
     if not CODE.fullmatch(code):
         raise ValueError(f"{written!r} is not a language code. Write one such as de, fil or zh_hant.")
@@ -37,10 +39,10 @@ def _dataset_keys(keys: tuple[str, ...]) -> tuple[str, ...]:
 
 
 def _as_list(value: Any) -> Any:
-    return [value] if isinstance(value, str) else value
+    return [value] if isinstance(value, str) else [] if value is None else value
 
 
-LanguageCode = Annotated[str, AfterValidator(_language_code)]
+LanguageCode = Annotated[str, AfterValidator(language_code)]
 DatasetKeys = Annotated[tuple[str, ...], BeforeValidator(_as_list), AfterValidator(_dataset_keys)]
 
 
@@ -127,7 +129,9 @@ class Experiment(Section):
             raise ValueError(f"{size} leaves no room beside the 274 reserved pieces. Try 1000.")
         if size and size % 8:
             lower = size - size % 8
-            raise ValueError(f"it is {size}, but 8-bit matrices need a multiple of 8. Try {lower} or {lower + 8}.")
+            raise ValueError(
+                f"it is {size}, but 8-bit matrices need a multiple of 8. Try {lower} or {lower + 8}."
+            )
         return size
 
     @model_validator(mode="after")
@@ -184,7 +188,9 @@ class MarianArgs(Section):
     @classmethod
     def _backward_has_no_links(cls, options: Training) -> Training:
         if options.guided_alignment_weight:
-            raise ValueError("the backward model is trained before alignment. Remove guided-alignment-weight.")
+            raise ValueError(
+                "the backward model is trained before alignment. Remove guided-alignment-weight."
+            )
         return options
 
     @field_validator("training_student")
@@ -214,7 +220,7 @@ class MarianArgs(Section):
 class Resolved(Section):
     """What loading adds, so that a job never has to look at the user's files to know its settings."""
 
-    format: Count = 1
+    format: Count = FORMAT
     config_folder: Path
     preset_vocab_size: Positive
     # SHA-256 of each local dataset file, by its path as written.
@@ -240,6 +246,13 @@ class Config(Section):
         return self
 
     @model_validator(mode="after")
+    def _wheels_have_english(self) -> Self:
+        wheels = [dataset for role in ROLES for dataset in self.datasets.of(role) if dataset.importer == "pypi"]
+        if wheels and "en" not in self.languages("train"):
+            raise ValueError(f"{wheels[0].key} translates English, which is neither src nor trg. Remove it.")
+        return self
+
+    @model_validator(mode="after")
     def _teacher_can_start_the_student(self) -> Self:
         teacher, student = self.marian_args.training_teacher, self.marian_args.training_student
         if self.experiment.student_from_teacher and teacher.dim_emb != student.dim_emb:
@@ -252,6 +265,10 @@ class Config(Section):
     @property
     def run_folder(self) -> Path:
         return self.output_dir / f"{self.experiment.src}-{self.experiment.trg}" / self.experiment.name
+
+    @property
+    def needs_gpu(self) -> bool:
+        return self.experiment.preset in ("gpu", "production")
 
     @property
     def places(self) -> Places:

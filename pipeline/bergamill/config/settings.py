@@ -11,7 +11,9 @@ from bergamill.config.schema import Augmentation, Cleaning, HeldOut, Metric, Nor
 class Settings(Section):
     def deciding(self) -> dict[str, Any]:
         """What can change the result. Defaults are left out, so that a new option outdates no old run."""
-        return self.model_dump(mode="json", exclude_defaults=True, exclude={"options": {"disp_freq", "save_freq"}})
+        return self.model_dump(
+            mode="json", exclude_defaults=True, exclude={"options": {"disp_freq", "save_freq"}}
+        )
 
 
 class Languages(Section):
@@ -45,6 +47,7 @@ class ThresholdSettings(Settings):
 class HoldOutSettings(Settings):
     role: Literal["devtest", "test"]
     held_out: HeldOut
+    src: str
 
 
 class SampleSettings(Settings):
@@ -52,18 +55,40 @@ class SampleSettings(Settings):
     seed: int
 
 
+class MergeSettings(SampleSettings):
+    # For mono text, its side of the parallel corpus.
+    column: int = 0
+    # See OverlapRecord.
+    overlaps: int = 0
+
+
+class ReserveSettings(Settings):
+    listed: tuple[ImportSettings, ...]
+    held_out: tuple[HoldOutSettings, ...]
+
+    def deciding(self) -> dict[str, Any]:
+        """Nothing: other dev and test sets outdate a corpus only if the overlap check finds them in it."""
+        return {}
+
+
+class OverlapSettings(Settings):
+    # Stands for the dev and test sets that the config lists.
+    held_out: str
+
+
 class VocabSettings(Settings):
-    size: int
+    spm_vocab_size: int
     # A preset's size is lowered to what a small corpus allows; the user's own never is.
     may_shrink: bool
-    sample_size: int
-    norm_rule: NormRule
+    spm_sample_size: int
+    spm_norm_rule: NormRule
     seed: int
 
 
 class AlignSettings(Settings):
-    chunk_lines: int
-    effort: float
+    alignment_chunk_lines: int
+    alignment_effort: float
+    seed: int
 
 
 class Stage(Section):
@@ -93,8 +118,8 @@ class DecodeSettings(Settings):
     backward: bool = False
 
 
-class DistilSettings(Settings):
-    drop_share: float
+class CutSettings(Settings):
+    cefilter_drop: float
 
 
 class EvaluateSettings(Settings):

@@ -53,7 +53,9 @@ def encode_lines(
     src_alpha, trg_alpha = settings.options.sentencepiece_alphas
     sources, targets = [pair.src.text for pair in pairs], [pair.trg.text for pair in pairs]
     if not guided:
-        return list(map(Example, vocabs.src.encode(sources, src_alpha), vocabs.trg.encode(targets, trg_alpha)))
+        return list(
+            map(Example, vocabs.src.encode(sources, src_alpha), vocabs.trg.encode(targets, trg_alpha))
+        )
     return [
         Example(src, trg, [*pair.piece_links(src_spans, trg_spans), (len(src) - 1, len(trg) - 1)])
         for pair, (src, src_spans), (trg, trg_spans) in zip(
@@ -78,7 +80,9 @@ def batch_block(block: Block, vocabs: Vocabs, settings: TrainSettings) -> Batche
     limit = settings.options.max_length
     short = [example for example in examples if max(len(example.src), len(example.trg)) <= limit]
     if not short:
-        raise UserError(f"No pair in {len(block.lines)} is within max-length ({limit}). Raise it in marian-args.")
+        raise UserError(
+            f"No pair in {len(block.lines)} is within max-length ({limit}). Raise it in marian-args."
+        )
     tally.update({KEPT: len(short), "too-long": len(examples) - len(short)})
     batches = [batch for _, batch in make_batches(short, settings.options.mini_batch_words)]
     rng.shuffle(batches)

@@ -18,12 +18,20 @@ class ChunkedCrossEntropy(torch.autograd.Function):
     whole batch never exist."""
 
     @staticmethod
-    def forward(ctx: Any, hidden: Tensor, weight: Tensor, bias: Tensor, ids: Tensor, smoothing: float) -> Tensor:
+    def forward(
+        ctx: Any, hidden: Tensor, weight: Tensor, bias: Tensor, ids: Tensor, smoothing: float
+    ) -> Tensor:
         size = len(weight)
         loss = hidden.new_zeros(())
-        of_hidden, of_weight, of_bias = torch.empty_like(hidden), torch.zeros_like(weight), torch.zeros_like(bias)
+        of_hidden, of_weight, of_bias = (
+            torch.empty_like(hidden),
+            torch.zeros_like(weight),
+            torch.zeros_like(bias),
+        )
         rows = max(64, _CHUNK_FLOATS // size)
-        for inputs, right, of_inputs in zip(hidden.split(rows), ids.split(rows), of_hidden.split(rows), strict=True):
+        for inputs, right, of_inputs in zip(
+            hidden.split(rows), ids.split(rows), of_hidden.split(rows), strict=True
+        ):
             scores = torch.addmm(bias, inputs, weight.T).log_softmax(-1)
             loss -= (1 - smoothing) * scores.gather(1, right[:, None]).sum() + smoothing / size * scores.sum()
             of_logits = scores.exp_().sub_(smoothing / size)
@@ -55,7 +63,12 @@ def tensors(batch: Batch, device: torch.device) -> tuple[Tensor, ...]:
 class TrainingLoss(nn.Module):
     def __init__(self, model: Model, smoothing: float, alignment_weight: float, chunked: bool) -> None:
         super().__init__()
-        self.model, self.smoothing, self.alignment_weight, self.chunked = model, smoothing, alignment_weight, chunked
+        self.model, self.smoothing, self.alignment_weight, self.chunked = (
+            model,
+            smoothing,
+            alignment_weight,
+            chunked,
+        )
 
     def forward(self, src: Tensor, src_mask: Tensor, trg: Tensor, trg_mask: Tensor, links: Tensor) -> Tensor:
         """Summed over the batch."""
@@ -64,7 +77,9 @@ class TrainingLoss(nn.Module):
         if self.chunked:
             loss = ChunkedCrossEntropy.apply(hidden, output.weight, output.bias, ids, self.smoothing)
         else:
-            loss = F.cross_entropy(output(hidden).float(), ids, reduction="sum", label_smoothing=self.smoothing)
+            loss = F.cross_entropy(
+                output(hidden).float(), ids, reduction="sum", label_smoothing=self.smoothing
+            )
         if attention is not None:
             loss = loss + self.alignment_weight * alignment_loss(attention, links)
         return loss
@@ -76,5 +91,7 @@ def log_probabilities(model: Model, batch: Batch) -> Tensor:
     src, src_mask, trg, trg_mask, _ = tensors(batch, model.output.bias.device)
     hidden = model(src, src_mask, trg).hidden
     per_piece = torch.zeros(trg.shape, device=trg.device)
-    per_piece[trg_mask] = -F.cross_entropy(model.output(hidden[trg_mask]).float(), trg[trg_mask], reduction="none")
+    per_piece[trg_mask] = -F.cross_entropy(
+        model.output(hidden[trg_mask]).float(), trg[trg_mask], reduction="none"
+    )
     return per_piece.sum(1)

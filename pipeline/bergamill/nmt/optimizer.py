@@ -17,7 +17,9 @@ def learning_rate(options: Training, update: int) -> float:
     if options.lr_decay_inv_sqrt:
         rate *= min(1.0, math.sqrt(options.lr_decay_inv_sqrt / update))
     if options.lr_decay_linear:
-        rate *= min(1.0, (options.after_batches + 1 - update) / max(1, options.after_batches - options.lr_warmup))
+        rate *= min(
+            1.0, (options.after_batches + 1 - update) / max(1, options.after_batches - options.lr_warmup)
+        )
     return rate
 
 

@@ -1,6 +1,5 @@
 """How training is going: its validations, when to stop, and the time that is left."""
 
-import logging
 import math
 import time
 from dataclasses import dataclass, field
@@ -8,8 +7,7 @@ from datetime import timedelta
 from typing import Any
 
 from bergamill.config.options import Training
-
-log = logging.getLogger(__name__)
+from bergamill.text.tally import progress
 
 
 @dataclass
@@ -24,7 +22,7 @@ class History:
 
     def enter(self, stage: str) -> None:
         if stage != self.stage:
-            log.info("Stage: %s", stage)
+            progress.info("Stage: %s", stage)
             self.stage, self.stage_best, self.stalled = stage, -math.inf, 0
 
     def add(self, update: int, scores: dict[str, float], merit: float) -> bool:
@@ -37,7 +35,7 @@ class History:
             self.best, self.best_update = merit, update
         listed = ", ".join(f"{name} {value:.2f}" for name, value in scores.items())
         verdict = "new best" if is_best else f"stalled {self.stalled} times"
-        log.info("Validation at update %d: %s; %s", update, listed, verdict)
+        progress.info("Validation at update %d: %s; %s", update, listed, verdict)
         return is_best
 
     def out_of_patience(self, options: Training) -> bool:
@@ -71,7 +69,7 @@ class Meter:
             return
         now = time.monotonic()
         pace = (now - self._start) / (update - self._first_update)
-        log.info(
+        progress.info(
             "Update %d: loss %.3f, %d pieces/s, %s",
             update,
             self._loss / self._pieces,

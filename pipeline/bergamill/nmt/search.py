@@ -18,11 +18,6 @@ class Hypothesis(NamedTuple):
     ids: list[int]  # without EOS
 
 
-def output_limit(source_pieces: int, options: Decoding) -> int:
-    """Pieces before EOS. Very short sources get some room that the factor would not give them."""
-    return int(source_pieces * options.max_length_factor) + 4
-
-
 def _next_scores(models: Sequence[Model], states: list[State], previous: Tensor | None) -> Tensor:
     """[hypotheses, vocabulary]: the mean of the members' log-probabilities."""
     each = [
@@ -37,7 +32,9 @@ def _next_scores(models: Sequence[Model], states: list[State], previous: Tensor 
 
 
 @torch.no_grad()
-def search_batch(models: Sequence[Model], sources: Sequence[list[int]], options: Decoding) -> list[list[Hypothesis]]:
+def search_batch(
+    models: Sequence[Model], sources: Sequence[list[int]], options: Decoding
+) -> list[list[Hypothesis]]:
     """A finished hypothesis keeps its place in the beam, and a finished sentence leaves the batch."""
     device = models[0].output.bias.device
     src, src_mask = (torch.from_numpy(array).to(device) for array in pad(sources))
@@ -45,7 +42,7 @@ def search_batch(models: Sequence[Model], sources: Sequence[list[int]], options:
     finished: list[list[Hypothesis]] = [[] for _ in sources]
 
     sentences = torch.arange(len(sources), device=device)
-    limits = torch.tensor([output_limit(len(source), options) for source in sources], device=device)
+    limits = torch.tensor([options.output_limit(len(source)) for source in sources], device=device)
     room = torch.full_like(sentences, options.beam_size)
     totals = torch.zeros(len(sources), 1, device=device)  # [sentences, beam]
     prefixes = src.new_empty(len(sources), 0)  # [sentences * beam, length]

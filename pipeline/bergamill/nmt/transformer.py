@@ -1,6 +1,7 @@
 """Marian's post-norm transformer: a teacher with self-attention, or a student with an SSRU decoder."""
 
 import math
+from functools import cache
 
 import torch
 import torch.nn.functional as F
@@ -8,14 +9,12 @@ from torch import Tensor, nn
 
 from bergamill.config.options import Shape
 from bergamill.nmt.model import Architecture, Decoded, Model, Product, State
+from bergamill.nmt.positions import position_table
 
 
-def positions(start: int, length: int, width: int, device: torch.device | None = None) -> Tensor:
-    """[length, width]: sines in the first half and cosines in the second."""
-    half = width // 2
-    rates = torch.exp(torch.arange(half, device=device) * (-math.log(10000) / (half - 1)))
-    angles = torch.arange(start, start + length, device=device)[:, None] * rates
-    return torch.cat([angles.sin(), angles.cos()], dim=1)
+@cache
+def _positions(length: int, width: int, device: torch.device) -> Tensor:
+    return torch.from_numpy(position_table(length, width)).to(device)
 
 
 class AddNorm(nn.Module):
@@ -60,7 +59,9 @@ class Attention(nn.Module):
     def forward(
         self, x: Tensor, keys: Tensor, values: Tensor, mask: Tensor | None = None, causal: bool = False
     ) -> Tensor:
-        mixed = F.scaled_dot_product_attention(self._split(self.query(x)), keys, values, mask, is_causal=causal)
+        mixed = F.scaled_dot_product_attention(
+            self._split(self.query(x)), keys, values, mask, is_causal=causal
+        )
         return self.norm(x, self.out(mixed.transpose(1, 2).flatten(2)))
 
     def first_head(self, x: Tensor, keys: Tensor, mask: Tensor) -> Tensor:
@@ -133,7 +134,8 @@ class Transformer(Model):
 
     def _with_positions(self, embedded: Tensor, start: int = 0) -> Tensor:
         _, length, width = embedded.shape
-        placed = embedded * math.sqrt(width) + positions(start, length, width, embedded.device)
+        table = _positions(1 << (start + length).bit_length(), width, embedded.device)
+        placed = embedded * math.sqrt(width) + table[start : start + length]
         return F.dropout(placed, self.dropout, self.training)
 
     def start(self, src: Tensor, src_mask: Tensor) -> State:

@@ -19,3 +19,7 @@ def word_spans(text: str) -> list[Span]:
 def words(text: str) -> list[str]:
     """One item for each of `word_spans`, with no white space inside it."""
     return ["".join(text[start:end].split()) for start, end in word_spans(text)]
+
+
+def count_words(text: str, has_spaces: bool) -> int:
+    return len(text.split()) if has_spaces else len(word_spans(text))

@@ -24,16 +24,18 @@ _THREADS = 8
 
 
 def learn(lines: Iterable[str], settings: VocabSettings) -> bytes:
-    sample = reservoir(lines, settings.sample_size, settings.seed)
-    size = settings.size
+    sample = reservoir(lines, settings.spm_sample_size, settings.seed)
+    size = settings.spm_vocab_size
     while (found := len(Vocab(proto := _train(sample, size, settings)))) != size:
         size = found - found % 8
         if not settings.may_shrink:
             raise UserError(
-                f"experiment.spm-vocab-size is {settings.size}, but the corpus yields only {found} pieces."
+                f"experiment.spm-vocab-size is {settings.spm_vocab_size}, but the corpus yields only {found} pieces."
                 f" Set it to {size} or less, or add data."
             )
-        log.warning("The corpus is too small for %d pieces; the vocabulary gets %d.", settings.size, size)
+        log.warning(
+            "The corpus is too small for %d pieces; the vocabulary gets %d.", settings.spm_vocab_size, size
+        )
     return proto
 
 
@@ -51,7 +53,7 @@ def _train(sample: list[str], size: int, settings: VocabSettings) -> bytes:
             user_defined_symbols=RESERVED_SYMBOLS,
             byte_fallback=True,
             split_digits=True,
-            normalization_rule_name=settings.norm_rule,
+            normalization_rule_name=settings.spm_norm_rule,
             train_extremely_large_corpus=len(sample) > 5_000_000,
             num_threads=_THREADS,
             minloglevel=2,

@@ -1,0 +1,5 @@
+import sys
+
+from bergamill.cli.main import main
+
+sys.exit(main())

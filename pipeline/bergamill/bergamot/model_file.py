@@ -1,0 +1,81 @@
+"""Marian's binary model file, with 8-bit matrices in the intgemm8 layout."""
+
+import math
+import struct
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from bergamill.nmt.npz import MARIAN_CONFIG, StoredModel, config_bytes
+
+INTGEMM8 = 0x4101
+FLOAT32 = 0x404
+INT8 = 0x101
+ALPHA = "_QuantMultA"
+_VERSION = 1
+_ALIGNMENT = 256
+
+
+class Item(NamedTuple):
+    name: str
+    type: int
+    shape: tuple[int, ...]
+    data: bytes
+
+
+def quantize(weight: np.ndarray) -> tuple[np.ndarray, float]:
+    """The int8 values, from -127 to 127, and what the floats were multiplied by."""
+    multiplier = 127 / (float(np.abs(weight).max()) or 1.0)
+    return np.rint(weight * multiplier).astype(np.int8), multiplier
+
+
+def model_items(model: StoredModel, alphas: dict[str, float]) -> list[Item]:
+    items = []
+    for name, weight in model.weights.items():
+        if not np.isfinite(weight).all():
+            raise ValueError(f"The weight {name} is not finite.")
+        if len(weight) == 1:
+            items.append(Item(name, FLOAT32, weight.shape, weight.astype("<f4").tobytes()))
+        else:
+            values, multiplier = quantize(weight if name.endswith("Wemb") else weight.T)
+            items.append(Item(name, INTGEMM8, weight.shape, values.tobytes() + struct.pack("<f", multiplier)))
+    # With a shortlist, an engine looks the output layer's alpha up under "none".
+    output = "Wemb" if "Wemb" in model.weights else "decoder_Wemb"
+    for name, alpha in (alphas | {"none": alphas[output]}).items():
+        if not 0 < alpha < math.inf:
+            raise ValueError(f"The alpha of {name} is {alpha}.")
+        items.append(Item(name + ALPHA, FLOAT32, (1, 1), struct.pack("<f", alpha)))
+    config = config_bytes(model.config)
+    return [*sorted(items), Item(MARIAN_CONFIG, INT8, (len(config),), config)]
+
+
+def write_items(items: Sequence[Item]) -> bytes:
+    names = [item.name.encode() + b"\0" for item in items]
+    blocks = [item.data + bytes(-len(item.data) % _ALIGNMENT) for item in items]
+    head = struct.pack("<2Q", _VERSION, len(items))
+    for item, name, block in zip(items, names, blocks, strict=True):
+        head += struct.pack("<4Q", len(name), item.type, len(item.shape), len(block))
+    head += b"".join(names) + b"".join(struct.pack(f"<{len(item.shape)}i", *item.shape) for item in items)
+    padding = -(len(head) + 8) % _ALIGNMENT
+    return b"".join([head, struct.pack("<Q", padding), bytes(padding), *blocks])
+
+
+def read_items(content: bytes) -> list[Item]:
+    """Each item's data keeps its padding."""
+    position = 0
+
+    def take(size: int) -> bytes:
+        nonlocal position
+        position += size
+        return content[position - size : position]
+
+    _, count = struct.unpack("<2Q", take(16))
+    headers = list(struct.iter_unpack("<4Q", take(32 * count)))
+    names = [take(length)[:-1].decode() for length, *_ in headers]
+    shapes = [struct.unpack(f"<{rank}i", take(4 * rank)) for _, _, rank, _ in headers]
+    take(*struct.unpack("<Q", take(8)))
+    return [
+        Item(name, kind, shape, take(size))
+        for name, shape, (_, kind, _, size) in zip(names, shapes, headers, strict=True)
+    ]

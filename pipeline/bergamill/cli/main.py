@@ -1,0 +1,79 @@
+"""The `bergamill` command."""
+
+import argparse
+import logging
+import os
+import sys
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+from bergamill.cli import running, texts
+from bergamill.cli.jobs import TARGETS
+from bergamill.errors import ERROR_PREFIX, UserError
+
+_INTERRUPTED = 130
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser("bergamill", description="Turn parallel text into a model for Bergamot.")
+    parser.add_argument("--version", action="version", version=metadata.version("bergamill"))
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def command(function: Any, summary: str) -> argparse.ArgumentParser:
+        added = commands.add_parser(function.__name__, help=summary, description=summary, allow_abbrev=False)
+        added.set_defaults(function=function)
+        return added
+
+    init = command(texts.init, "Print a commented config.")
+    init.add_argument("src", metavar="SRC", help="the source language's code, such as en")
+    init.add_argument("trg", metavar="TRG", help="the target language's code")
+
+    plan = command(running.plan, "Check a config, and list its jobs and their resources. Runs nothing.")
+    plan.add_argument("--dag", type=Path, metavar="FILE.svg", help="also draw the graph of steps")
+    run = command(running.run, "Run what is not done yet.")
+    run.add_argument("--retrain", action="store_true", help="agree to overwrite trained models")
+    run.add_argument("--allow-cpu", action="store_true", help="train a gpu or production preset without a GPU")
+    for each in (plan, run):
+        each.epilog = "Arguments after -- go to Snakemake."
+        each.set_defaults(arguments=[])
+        each.add_argument("config", type=Path, metavar="CONFIG")
+        each.add_argument(
+            "--until", choices=[*TARGETS, "all"], default="all", metavar="TARGET", help=", ".join(TARGETS)
+        )
+        each.add_argument("--profile", default="local", metavar="NAME", help="a profile's name or folder (local)")
+
+    preview = command(texts.preview, "Print a dataset's pairs as imported, before cleaning, as TSV.")
+    preview.add_argument("dataset", metavar="DATASET", help="as in a config, such as file_corpus.tsv")
+    preview.add_argument("--src", required=True, metavar="L")
+    preview.add_argument("--trg", required=True, metavar="L")
+
+    translate = command(texts.translate, "Translate stdin to stdout, line for line, in the real engine.")
+    translate.add_argument("export_dir", type=Path, metavar="EXPORT_DIR")
+    translate.add_argument(
+        "--no-shortlist", dest="shortlist", action="store_false", help="choose among all pieces, which is slower"
+    )
+    return parser
+
+
+def main(arguments: list[str] | None = None) -> int:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    split = arguments.index("--") if "--" in arguments and arguments[0] in ("plan", "run") else len(arguments)
+    options = vars(_parser().parse_args(arguments[:split]))
+    if "arguments" in options:
+        options["arguments"] = arguments[split + 1 :]
+    logging.basicConfig(level=logging.WARNING, format="%(message)s")
+    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+    try:
+        status = options.pop("function")(**options)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        # The reader has seen enough, as `head` does. Python would complain again as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except (UserError, OSError) as error:
+        print(f"{ERROR_PREFIX}{error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    return status

@@ -1,0 +1,53 @@
+"""What each kind of job asks of a machine. The figures are generous estimates, not measurements."""
+
+from typing import NamedTuple
+
+from bergamill.config.schema import Config
+
+_TRAINING_MINUTES = {"smoke": 20, "laptop": 360, "gpu": 2880, "production": 14400}
+_MODEL_MEMORY_MB = {"smoke": 1000, "laptop": 2000, "gpu": 8000, "production": 16000}
+
+
+class Need(NamedTuple):
+    """A fixed part, and a part for each GB of compressed input."""
+
+    fixed: int
+    per_gb: int = 0
+    most: int = 10**9
+
+    def of(self, input_gb: float) -> int:
+        return min(self.most, round(self.fixed + self.per_gb * input_gb))
+
+
+class Needs(NamedTuple):
+    mem_mb: Need = Need(1000)
+    disk_mb: Need = Need(1000, 2000)
+    runtime: Need = Need(20, 60)
+
+
+def needs(config: Config, step: str) -> Needs:
+    preset = config.experiment.preset
+    model = Need(_MODEL_MEMORY_MB[preset])
+    small = not config.needs_gpu
+    decoding = Needs(model, runtime=Need(60, 30000 if small else 6000))
+    aligning = Needs(Need(1000, 30000, 48000), Need(1000, 12000), Need(30, 600))
+    selecting = Needs(Need(2000), Need(1000, 4000), Need(20, 60))
+    return {
+        "import": Needs(disk_mb=Need(2000 if small else 50000), runtime=Need(60 if small else 720)),
+        "clean": Needs(Need(2000), runtime=Need(20, 120)),
+        "learn-scorer": Needs(Need(1000, 200000, 6000), runtime=Need(30, 10)),
+        "score": Needs(Need(2000), runtime=Need(20, 240)),
+        "merge-parallel": selecting,
+        "merge-mono": selecting,
+        "join": selecting,
+        "cut": selecting,
+        "vocab": Needs(Need(1000, 100000, 64000), runtime=Need(30, 300, 600)),
+        # OpusTrainer holds a corpus in memory to shuffle it.
+        "train": Needs(Need(model.fixed, 6000), Need(2 * model.fixed, 10000), Need(_TRAINING_MINUTES[preset])),
+        "translate": decoding,
+        "rescore": decoding,
+        "align": aligning,
+        "shortlist": aligning,
+        "quantize": Needs(model, runtime=Need(60)),
+        "evaluate": Needs(model, runtime=Need(60)),
+    }.get(step, Needs())

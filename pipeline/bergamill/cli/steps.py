@@ -1,0 +1,78 @@
+"""The table of commands that rules call. Reading it imports none of them."""
+
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from bergamill.config import deriving
+from bergamill.config.schema import Config
+from bergamill.config.settings import Settings
+from bergamill.text.hashing import digest
+
+
+@dataclass(frozen=True)
+class Step:
+    # MODULE:FUNCTION under bergamill. Its keyword arguments are the command's options.
+    function: str
+    settings: Callable[[Config, str], Settings] | None = None
+    # Raise it when old results are wrong: that reruns the step in every run folder, and all that follows it.
+    version: int = 1
+
+
+STEPS = {
+    "build-environment": Step("toolchain.report:build_environment"),
+    "check-machine": Step("toolchain.report:check_machine"),
+    "import": Step("data.importing:run", deriving.importing),
+    "analyze": Step("data.analysis:run", deriving.text),
+    "clean": Step("data.cleaning:run", deriving.cleaning),
+    "learn-scorer": Step("data.scoring:learn", deriving.scorer),
+    "score": Step("data.scoring:score"),
+    "apply-threshold": Step("data.scoring:apply_threshold", deriving.threshold),
+    "hold-out": Step("data.held_out:hold_out", deriving.holding_out),
+    "reserve": Step("data.held_out:reserve", deriving.reserving),
+    "merge-parallel": Step("data.merging:merge_parallel", deriving.merging),
+    "merge-mono": Step("data.merging:merge_mono", deriving.merging),
+    "merge-dev": Step("data.merging:merge_dev", deriving.merging_dev),
+    "check-overlap": Step("data.overlap:run", deriving.overlap),
+    "vocab": Step("vocab.training:run", deriving.vocab),
+    "train": Step("nmt.train_step:run", deriving.training),
+    "split": Step("text.shards:split"),
+    "translate": Step("nmt.translation:run", deriving.decoding),
+    "join": Step("data.distillation:join"),
+    "rescore": Step("nmt.rescoring:run"),
+    "cut": Step("data.distillation:cut", deriving.cutting),
+    "align": Step("align.corpus:run", deriving.aligning),
+    "shortlist": Step("align.lexical:run", deriving.aligning),
+    "quantize": Step("bergamot.quantizing:run"),
+    "evaluate": Step("evaluation.evaluating:run", deriving.evaluating),
+    "tabulate": Step("evaluation.evaluating:tabulate"),
+    "export": Step("bergamot.export:run", deriving.exporting),
+}
+
+
+def deciding(config: Config, name: str, subject: str) -> dict[str, Any]:
+    """All that can change a job's result, but for its input files."""
+    step = STEPS[name]
+    return {"version": step.version, **(step.settings(config, subject).deciding() if step.settings else {})}
+
+
+def step_digest(config: Config, name: str, subject: str) -> str:
+    return digest([name, deciding(config, name, subject)])
+
+
+def command_line(
+    name: str, subject: str, snapshot: Path, threads: int, gpus: int, files: dict[str, str | list[str]]
+) -> list[str]:
+    command = [sys.executable, "-m", "bergamill.cli.step", name, f"--subject={subject}", f"--config={snapshot}"]
+    command += [f"--threads={threads}", f"--gpus={gpus}"]
+    for key, paths in files.items():
+        if paths:
+            command += [f"--{key.replace('_', '-')}", *([paths] if isinstance(paths, str) else paths)]
+    return command
+
+
+def settings_record(log: Path) -> Path:
+    """Where the settings of the job with this log stand once it has succeeded."""
+    return Path("config/settings", *log.parts[1:]).with_suffix(".json")

@@ -1,0 +1,74 @@
+"""What `plan` and `run` print."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby, islice
+from pathlib import Path
+
+from bergamill.cli.jobs import GPU_TARGETS, TARGETS, Graph, Job
+from bergamill.errors import ERROR_PREFIX
+from bergamill.text.streams import read_rows
+
+_SAMPLES = 5
+_FAILURES = 3
+
+
+def table(rows: Sequence[Sequence[object]], text_columns: int = 1) -> str:
+    """The first columns stand to the left, and the rest to the right."""
+    widths = [max(len(str(cell)) for cell in column) for column in zip(*rows, strict=True)]
+    sides = ["<" if index < text_columns else ">" for index in range(len(widths))]
+    return "\n".join(
+        "  ".join(f"{cell!s:{side}{width}}" for cell, side, width in zip(row, sides, widths, strict=True)).rstrip()
+        for row in rows
+    )
+
+
+def jobs_by_target(graph: Graph) -> dict[str, list[Job]]:
+    ordered = sorted(graph.jobs, key=lambda job: (TARGETS.index(job.target), job.log))
+    return {target: list(jobs) for target, jobs in groupby(ordered, lambda job: job.target)}
+
+
+def plan(graph: Graph) -> str:
+    resources = ("threads", "gpu", "mem_mb", "disk_mb", "runtime")
+    rows: list[Sequence[object]] = [("step", "jobs", "to run", *resources)]
+    for target, jobs in jobs_by_target(graph).items():
+        largest = (max(job.resources[name] for job in jobs) for name in resources)
+        rows.append((target + "*" * (target in GPU_TARGETS), len(jobs), sum(job.due for job in jobs), *largest))
+    due = sum(job.due for job in graph.jobs)
+    return (
+        f"Run folder: {graph.run_folder}\n\n{table(rows)}\n\n"
+        "* uses a GPU where the profile gives one. Resources are those of a step's largest job; runtime is a limit"
+        f" in minutes.\n{due} of {len(graph.jobs)} jobs would run."
+    )
+
+
+def results(folder: Path) -> str:
+    scores: dict[tuple[str, str], dict[str, str]] = {}
+    for model, dataset, metric, score, _ in islice(read_rows(folder / "evaluation/scores.tsv"), 1, None):
+        scores.setdefault((model, dataset), {})[metric] = score
+    rows = [(*key, found["bleu"], found["chrf"]) for key, found in scores.items()]
+    return "\n".join([table([("model", "test set", "BLEU", "chrF"), *rows], text_columns=2), *_samples(folder)])
+
+
+def _samples(folder: Path) -> Iterator[str]:
+    newest = max((folder / "evaluation/quantized").glob("*.tsv"), key=lambda path: path.stat().st_mtime)
+    yield "\nThe 8-bit model on the first short sentences of a test set:"
+    for row in islice((row for row in read_rows(newest) if len(row[0]) <= 80), _SAMPLES):
+        source, reference, translation = ("".join(filter(str.isprintable, text)) for text in row)
+        yield f"\n  source     {source}\n  model      {translation}\n  reference  {reference}"
+
+
+def cause_in_log(log: Path) -> str:
+    lines = log.read_text(errors="replace").splitlines()[-200:]
+    ours = [line.partition(ERROR_PREFIX)[2] for line in lines if line[20:].startswith(ERROR_PREFIX)]
+    if ours:
+        return ours[-1]
+    if any(line.startswith("Traceback") for line in lines):
+        return lines[-1]
+    return "It was stopped from outside, perhaps for lack of memory or time."
+
+
+def failures(graph: Graph, since: float) -> Iterator[str]:
+    logs = ((job, Path(graph.run_folder, job.log)) for job in graph.jobs if job.due)
+    started = ((job, log) for job, log in logs if log.exists() and log.stat().st_mtime >= since)
+    for job, log in islice(started, _FAILURES):
+        yield f"{job.name} failed: {cause_in_log(log)}\n  Its log is {log}"

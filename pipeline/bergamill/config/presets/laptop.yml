@@ -1,0 +1,60 @@
+# Tens of thousands of pairs on a CPU. With so few updates, Muon and a rate that falls to zero learn far
+# more than Adam does, and augmentation costs more than it gives.
+vocab-size: 4000
+experiment:
+  mono-max-sentences-src: {total: 40_000, per-dataset: 40_000}
+  mono-max-sentences-trg: {total: 15_000, per-dataset: 15_000}
+  dev-max-sentences: 1000
+  spm-sample-size: 500_000
+  split-chunks: 2
+  alignment-effort: 0.4
+  student-model: small
+  student-from-teacher: true
+  student-references: 0.3
+  augmentation: {title-case: 0.005, remove-end-punct: 0.05, typos: 0.01, noise: 0.0005, inline-noise: 0.005}
+marian-args:
+  training-backward:
+    <<: &short-training
+      optimizer: muon
+      lr-decay-linear: true
+      label-smoothing: 0.1
+      clip-norm: 1
+      mini-batch-words: 1200
+      maxi-batch: 50
+      max-length: 100
+      early-stopping: 0
+      save-freq: 500
+      disp-freq: 100
+    type: s2s
+    dim-emb: 128
+    dim-rnn: 128
+    learn-rate: 0.01
+    lr-warmup: 40
+    after-batches: 700
+    valid-freq: 350
+  training-teacher:
+    <<: *short-training
+    dim-emb: 128
+    transformer-dim-ffn: 512
+    transformer-heads: 4
+    enc-depth: 3
+    dec-depth: 2
+    learn-rate: 0.004
+    lr-warmup: 100
+    transformer-dropout: 0.1
+    after-batches: 3000
+    valid-freq: 500
+  training-student:
+    <<: *short-training
+    learn-rate: 0.003
+    lr-warmup: 50
+    guided-alignment-weight: 0.1
+    after-batches: 2500
+    valid-freq: 500
+  training-student-finetuned:
+    learn-rate: 0.0002
+    lr-warmup: 10
+    after-batches: 100
+    valid-freq: 50
+  decoding-backward: {beam-size: 2, max-length: 100}
+  decoding-teacher: {beam-size: 4, max-length: 100}

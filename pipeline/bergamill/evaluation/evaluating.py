@@ -1,0 +1,50 @@
+"""The evaluate step: translate a test set with one model, and gather all scores into a table."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from bergamill.bergamot.engine import Engine
+from bergamill.config.settings import EvaluateSettings
+from bergamill.evaluation.metrics import corpus_scores
+from bergamill.nmt.translation import TextTranslator, translate_rows
+from bergamill.text.atomic import read_json, write_json
+from bergamill.text.streams import Row, read_rows, write_rows
+
+COLUMNS = ("model", "dataset", "metric", "score", "signature")
+
+
+def run(
+    *,
+    settings: EvaluateSettings,
+    models: list[Path],
+    vocabs: list[Path],
+    test: Path,
+    translations: Path,
+    metrics: Path,
+    shortlist: Path | None = None,
+    threads: int = 1,
+    gpus: int = 0,
+) -> None:
+    """`translations` gets source, reference and translation. The backward model is scored in its own direction."""
+    backward = bool(settings.decode and settings.decode.backward)
+    sources, references = zip(*(row[::-1] if backward else row for row in read_rows(test)), strict=True)
+    if settings.decode:
+        translator = TextTranslator(models, vocabs, settings.decode, threads, gpus)
+        outputs = [output for _, output in translate_rows(zip(sources), translator)]
+    else:
+        outputs = list(map(Engine(models[0], vocabs, shortlist).translate_sentence, sources))
+    write_rows(translations, zip(sources, references, outputs, strict=True))
+    scores = corpus_scores(outputs, references, settings.pair.src if backward else settings.pair.trg)
+    named = {metric: {"score": score.value, "signature": score.signature} for metric, score in scores.items()}
+    write_json(metrics, {"model": settings.model, "dataset": settings.dataset, "metrics": named})
+
+
+def _score_rows(metrics: Sequence[Path]) -> Iterator[Row]:
+    yield COLUMNS
+    for result in map(read_json, metrics):
+        for metric, score in result["metrics"].items():
+            yield result["model"], result["dataset"], metric, f"{score['score']:.2f}", score["signature"]
+
+
+def tabulate(*, metrics: list[Path], table: Path) -> None:
+    write_rows(table, _score_rows(metrics))

@@ -1,0 +1,40 @@
+"""Score pairs with the backward model: how likely is the source, given the translation?"""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from bergamill.nmt import runtime
+from bergamill.nmt.batches import Example, make_batches
+from bergamill.nmt.loss import log_probabilities
+from bergamill.nmt.model import Model
+from bergamill.nmt.weights import load_model
+from bergamill.text.streams import Row, batched, count_lines, read_rows, write_lines
+from bergamill.text.tally import with_progress
+from bergamill.vocab.pieces import Vocabs
+
+_MAX_PIECES = 250
+_BATCH_PIECES = 2000
+
+
+def backward_scores(pairs: Iterable[Row], model: Model, vocabs: Vocabs) -> Iterator[float]:
+    """Log-probability per piece. `vocabs` are the backward model's own."""
+    for window in batched(pairs, 10_000):
+        given, scored = (
+            vocabs.src.encode([trg for _, trg in window]),
+            vocabs.trg.encode([src for src, _ in window]),
+        )
+        examples = [Example(a[:_MAX_PIECES], b[:_MAX_PIECES]) for a, b in zip(given, scored, strict=True)]
+        scores = [0.0] * len(window)
+        for group, batch in make_batches(examples, _BATCH_PIECES):
+            for index, total in zip(group, log_probabilities(model, batch).tolist(), strict=True):
+                scores[index] = total / len(examples[index].trg)
+        yield from scores
+
+
+def run(
+    *, model: Path, vocabs: list[Path], shard: Path, scores: Path, threads: int = 1, gpus: int = 0
+) -> None:
+    device, vocabularies = runtime.prepare(threads, gpus), Vocabs.load(vocabs, backward=True)
+    values = backward_scores(read_rows(shard), load_model(model, vocabularies).to(device), vocabularies)
+    with runtime.autocast(device, "mixed"):
+        write_lines(scores, (f"{value:.4f}" for value in with_progress(values, count_lines(shard))))

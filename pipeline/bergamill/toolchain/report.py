@@ -1,0 +1,54 @@
+"""The toolchain step: build what the run needs, try the devices, and record the versions."""
+
+import platform
+import shutil
+import subprocess
+from importlib import metadata
+from pathlib import Path
+
+from bergamill.text.atomic import write_json
+from bergamill.toolchain.environments import ENVIRONMENTS
+
+_PACKAGES = (
+    "bergamill", "ctranslate2", "duckdb", "fxtranslate", "icu4py", "numpy", "py3langid", "sacrebleu",
+    "sentencepiece", "snakemake", "torch",
+)  # fmt: skip
+
+
+def build_environment(*, record: Path) -> None:
+    """The record is named after the environment."""
+    environment = ENVIRONMENTS[record.stem]
+    environment.program("python")
+    write_json(record, {"name": environment.name, "packages": environment.pins})
+
+
+def _compiler() -> str | None:
+    if not shutil.which("cc"):
+        return None
+    return subprocess.run(["cc", "--version"], capture_output=True, text=True).stdout.partition("\n")[0]
+
+
+def _tried_gpus(gpus: int) -> list[str]:
+    if not gpus:
+        return []
+    import torch
+
+    from bergamill.nmt import runtime
+
+    device = runtime.prepare(threads=1, gpus=gpus)
+    # A build for another generation of card starts, and fails only at its first product.
+    (torch.ones(8, 8, device=device) @ torch.ones(8, 8, device=device)).sum().item()
+    return [torch.cuda.get_device_name(index) for index in range(gpus)]
+
+
+def check_machine(*, record: Path, gpus: int = 0) -> None:
+    write_json(
+        record,
+        {
+            "python": platform.python_version(),
+            "platform": platform.platform(),
+            "compiler": _compiler(),
+            "gpus": _tried_gpus(gpus),
+            "packages": {name: metadata.version(name) for name in _PACKAGES},
+        },
+    )

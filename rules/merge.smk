@@ -1,0 +1,139 @@
+"""Make one corpus of each kind, free of dev and test sentences, and learn the vocabulary."""
+
+
+rule hold_out:
+    input:
+        corpora=dataset_files("kept", "train"),
+    output:
+        pairs="datasets/{role}/held-out/imported.tsv.zst",
+    log:
+        "logs/merge/held-out-{role}.log",
+    benchmark:
+        "benchmarks/merge/held-out-{role}.tsv"
+    threads: 1
+    resources:
+        **asking("hold-out"),
+    params:
+        **step("hold-out", "{role}"),
+    shell:
+        COMMAND
+
+
+rule reserve_sentences:
+    """Runs whenever its corpus is merged, and never makes that happen."""
+    input:
+        corpora=dataset_files("kept", "train"),
+    output:
+        reserved=temp("corpus/{corpus}.reserved.zst"),
+    log:
+        "logs/merge/reserve-{corpus}.log",
+    benchmark:
+        "benchmarks/merge/reserve-{corpus}.tsv"
+    localrule: True
+    threads: 1
+    resources:
+        **asking("reserve"),
+    params:
+        **step("reserve"),
+    shell:
+        COMMAND
+
+
+rule merge_parallel:
+    input:
+        parts=dataset_files("kept", "train"),
+        reserved="corpus/parallel.reserved.zst",
+    output:
+        merged="corpus/parallel.tsv.zst",
+        stats="stats/merge/parallel.json",
+    log:
+        "logs/merge/parallel.log",
+    benchmark:
+        "benchmarks/merge/parallel.tsv"
+    threads: 1
+    resources:
+        **asking("merge-parallel"),
+    params:
+        **step("merge-parallel", "parallel"),
+    shell:
+        COMMAND
+
+
+rule merge_mono:
+    input:
+        parts=lambda wildcards: dataset_files("cleaned", wildcards.corpus),
+        parallel="corpus/parallel.tsv.zst",
+        reserved="corpus/{corpus}.reserved.zst",
+    output:
+        merged="corpus/{corpus}.tsv.zst",
+        stats="stats/merge/{corpus}.json",
+    log:
+        "logs/merge/{corpus}.log",
+    benchmark:
+        "benchmarks/merge/{corpus}.tsv"
+    wildcard_constraints:
+        corpus="mono-src|mono-trg",
+    threads: 1
+    resources:
+        **asking("merge-mono"),
+    params:
+        **step("merge-mono", "{corpus}"),
+    shell:
+        COMMAND
+
+
+rule merge_dev:
+    input:
+        parts=held_out_sets("devtest"),
+    output:
+        merged=DEV,
+        stats="stats/merge/devtest.json",
+    log:
+        "logs/merge/devtest.log",
+    benchmark:
+        "benchmarks/merge/devtest.tsv"
+    threads: 1
+    resources:
+        **asking("merge-dev"),
+    params:
+        **step("merge-dev"),
+    shell:
+        COMMAND
+
+
+rule check_overlap:
+    input:
+        corpus="corpus/{corpus}.tsv.zst",
+        sets=held_out_sets("devtest") + held_out_sets("test"),
+    output:
+        passed="corpus/{corpus}.checked",
+    log:
+        "logs/merge/overlap-{corpus}.log",
+    benchmark:
+        "benchmarks/merge/overlap-{corpus}.tsv"
+    priority: 10
+    threads: 1
+    resources:
+        **asking("check-overlap"),
+    params:
+        **step("check-overlap"),
+    shell:
+        COMMAND
+
+
+rule learn_vocab:
+    input:
+        corpus="corpus/parallel.tsv.zst",
+    output:
+        vocabs=VOCABS,
+    log:
+        "logs/vocab/vocab.log",
+    benchmark:
+        "benchmarks/vocab/vocab.tsv"
+    threads: lambda wildcards, input: min(8, cores_for_size(wildcards, input))
+    resources:
+        **asking("vocab"),
+    params:
+        **step("vocab"),
+    shell:
+        COMMAND
