@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from bergamill.cli import guards
-from bergamill.cli.jobs import CONFIG_VARIABLE, GRAPH_VARIABLE, PLANNING_VARIABLE, Graph, Job
+from bergamill.cli.jobs import CONFIG_VARIABLE, GRAPH_VARIABLE, PLANNING_VARIABLE, REFUSAL_END, Graph, Job
 from bergamill.cli.steps import deciding
 from bergamill.config.loading import load_config, read_snapshot, snapshot_path, write_snapshot
 from bergamill.errors import ERROR_PREFIX, UserError
@@ -15,7 +15,7 @@ SWITCHES = ("retrain", "allow-cpu")
 
 
 def refuse(message):
-    print(ERROR_PREFIX + message, file=sys.stderr)
+    print(ERROR_PREFIX + message, end=REFUSAL_END, file=sys.stderr)
     sys.exit(1)
 
 
@@ -67,7 +67,7 @@ def describe_graph():
     dag, jobs = workflow.dag, []
     for job in dag.jobs:
         if job.log:
-            due = dag.needrun(job) and not dag.finished(job)
+            due = dag.needrun(job) and (workflow.dryrun or not dag.finished(job))
             jobs.append(
                 Job(
                     str(job.log[0]),

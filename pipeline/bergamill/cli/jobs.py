@@ -15,6 +15,8 @@ TRAINING_TARGETS = ("backward", "teacher", "student", "finetune")
 GPU_TARGETS = (*TRAINING_TARGETS, "backtranslate", "translate", "cefilter", "evaluate")
 # The launcher names the config, the file for the graph, and whether it only plans, in these variables.
 CONFIG_VARIABLE, GRAPH_VARIABLE, PLANNING_VARIABLE = "BERGAMILL_CONFIG", "BERGAMILL_GRAPH", "BERGAMILL_PLANNING"
+# A blank line parts a refusal from what Snakemake adds to it.
+REFUSAL_END = "\n\n"
 
 
 @dataclass(frozen=True)

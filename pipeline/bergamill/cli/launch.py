@@ -1,22 +1,34 @@
 """Start Snakemake on the workflow, and learn from it what the graph was."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
 import tempfile
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from bergamill.cli.jobs import CONFIG_VARIABLE, GRAPH_VARIABLE, PLANNING_VARIABLE, Graph
-from bergamill.errors import UserError
+from bergamill.cli.jobs import CONFIG_VARIABLE, GRAPH_VARIABLE, PLANNING_VARIABLE, REFUSAL_END, TARGETS, Graph
+from bergamill.errors import ERROR_PREFIX, UserError
 from bergamill.locations import workflow_folder
+
+DRY_RUN_OPTIONS = frozenset({"-n", "--dry-run", "--dryrun"})
+# With one of these, the user wants all that Snakemake says.
+_SPEAKING_OPTIONS = DRY_RUN_OPTIONS | {"-p", "--printshellcmds", "--verbose", "--report", "--unlock", "--lint"}
+# Otherwise: what jobs say, the count of finished jobs, and what was sent to a cluster.
+_FOR_THE_USER = re.compile(rf"({'|'.join(TARGETS)})/\S+: |\d+ of \d+ steps|Job \d+ has been submitted|Notice: ")
+_LAST_LINES = 25
 
 
 class Outcome(NamedTuple):
     status: int
     # None if Snakemake stopped before it had a graph.
     graph: Graph | None
+    complaint: str
 
 
 def find_profile(name: str) -> str:
@@ -31,26 +43,45 @@ def find_profile(name: str) -> str:
 
 def snakemake(config: Path, target: str, profile: str, arguments: list[str], planning: bool = False) -> Outcome:
     command = [sys.executable, "-m", "snakemake", target, "--snakefile", str(workflow_folder() / "Snakefile")]
-    command += ["--profile", find_profile(profile)]
-    if planning:
-        command += ["--dry-run", "--quiet", "all"]
-    elif not {"-n", "--dry-run", "--dryrun", "-p", "--printshellcmds", "--verbose"}.intersection(arguments):
-        command += ["--quiet", "rules", "host"]
+    command += ["--profile", find_profile(profile), *(["--dry-run"] if planning else []), *arguments]
+    unfiltered = not planning and not _SPEAKING_OPTIONS.isdisjoint(arguments)
+    others: deque[str] = deque(maxlen=_LAST_LINES)
     with tempfile.TemporaryDirectory() as scratch:
         graph = Path(scratch) / "graph.json"
         variables = {CONFIG_VARIABLE: str(config), GRAPH_VARIABLE: str(graph)}
         variables |= {PLANNING_VARIABLE: scratch} if planning else {}
-        with subprocess.Popen([*command, *arguments], env=os.environ | variables) as process:
-            status = _wait(process)
-        return Outcome(status, Graph.read(graph) if graph.exists() else None)
+        with (
+            subprocess.Popen(
+                command,
+                env=os.environ | variables,
+                stdout=subprocess.DEVNULL if planning else None,
+                stderr=None if unfiltered else subprocess.PIPE,
+                errors="replace",
+            ) as process,
+            _signals_left_to(process),
+        ):
+            for line in process.stderr or ():
+                if _FOR_THE_USER.match(line):
+                    print(line, end="", file=sys.stderr, flush=True)
+                else:
+                    others.append(line)
+            status = process.wait()
+        return Outcome(status, Graph.read(graph) if graph.exists() else None, _complaint("".join(others)))
 
 
-def _wait(process: subprocess.Popen[bytes]) -> int:
+def _complaint(output: str) -> str:
+    """Our own refusal if there is one, or else Snakemake's last words."""
+    ours = re.search(rf"^{ERROR_PREFIX}.*", output, re.MULTILINE | re.DOTALL)
+    return (ours[0].partition(REFUSAL_END)[0] if ours else output).strip()
+
+
+@contextmanager
+def _signals_left_to(process: subprocess.Popen[str]) -> Iterator[None]:
     """Snakemake must end its jobs before we end. Ctrl-C reaches it from the terminal; SIGTERM is passed on."""
-    handlers = {signal.SIGINT: lambda *_: None, signal.SIGTERM: lambda *_: process.terminate()}
+    handlers = {signal.SIGINT: lambda *_: None, signal.SIGTERM: lambda *_: process.send_signal(signal.SIGINT)}
     before = {number: signal.signal(number, handler) for number, handler in handlers.items()}
     try:
-        return process.wait()
+        yield
     finally:
         for number, handler in before.items():
             signal.signal(number, handler)

@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 
 from bergamill.cli import drawing, guards, summaries
-from bergamill.cli.launch import snakemake
+from bergamill.cli.launch import DRY_RUN_OPTIONS, snakemake
 from bergamill.config.loading import load_config
 from bergamill.errors import UserError
 from bergamill.text.atomic import write_text
@@ -23,8 +23,9 @@ def plan(*, config: Path, until: str, profile: str, dag: Path | None, arguments:
     if dag and dag.suffix.lower() != ".svg":
         raise UserError(f"--dag is {dag}, but the graph is drawn as SVG. Give a name that ends in .svg.")
     resolved = load_config([config])
-    status, graph = snakemake(config, until, profile, arguments, planning=True)
+    status, graph, complaint = snakemake(config, until, profile, arguments, planning=True)
     if status or graph is None:
+        print(complaint, file=sys.stderr)
         return status
     print(summaries.plan(graph))
     for objection in filter(None, [guards.overwriting(graph), guards.training_on_cpu(graph, resolved)]):
@@ -38,13 +39,12 @@ def run(*, config: Path, until: str, profile: str, retrain: bool, allow_cpu: boo
     load_config([config])
     switches = [f"{name}=true" for name, given in (("retrain", retrain), ("allow-cpu", allow_cpu)) if given]
     start = time.time()
-    status, graph = snakemake(config, until, profile, _with_switches(arguments, switches))
-    if graph is None:
-        return status
-    folder = Path(graph.run_folder)
+    status, graph, complaint = snakemake(config, until, profile, _with_switches(arguments, switches))
     if status:
-        print(*summaries.failures(graph, start), sep="\n", file=sys.stderr)
-    elif not any(job.due for job in graph.jobs):
+        failures = list(summaries.failures(graph, start)) if graph else []
+        print(*failures or [complaint], sep="\n", file=sys.stderr)
+    elif graph and DRY_RUN_OPTIONS.isdisjoint(arguments) and not any(job.due for job in graph.jobs):
+        folder = Path(graph.run_folder)
         targets = {job.target for job in graph.jobs}
         if "evaluate" in targets:
             print(f"\n{summaries.results(folder)}")
