@@ -6,8 +6,6 @@ experiment:
   trg: de
   preset: laptop
   held-out: {size: 500}
-  mono-max-sentences-src: {total: 3000, per-dataset: 20000}
-  mono-max-sentences-trg: {total: 1500, per-dataset: 20000}
   alignment-effort: 0.2
 
 datasets:
@@ -22,8 +20,8 @@ datasets:
     - pypi_django-oscar==4.2.1
     - pypi_wagtail==8.1.1
     - pypi_jupyterlab-language-pack-de-DE==4.5.post3
-  # Merging drops the messages that are in the parallel corpus, which leaves Weblate's untranslated ones.
-  mono-src: [pypi_weblate==5.14.3]
+  # Other programs, whose messages are taken in one language each. Merging drops those that train has too.
+  mono-src: [pypi_sphinx==9.0.4]
   mono-trg: [pypi_django==5.2.20]
 
 # A fraction of the preset's training.

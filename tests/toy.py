@@ -5,15 +5,12 @@ import random
 import yaml
 
 SRC, TRG = "qaa", "qab"
-NOUNS = dict(
-    zip(
-        "bolu dafi gemo hiku jano kelu mira nopi puda rute sabo tivi".split(),
-        "wex yol zik vun qof xal cym wug yeb zor vaj qit".split(),
-        strict=True,
-    )
-)
-ADJECTIVES = dict(zip("alk emb ilt orn usk arp".split(), "fey cuy xoy wiy zay voy".split(), strict=True))
-VERBS = dict(zip("stan brel krim plod trus gret".split(), "ovva ezzi ixxo uffe aqqu ywwy".split(), strict=True))
+NOUNS = {
+    "bolu": "wex", "dafi": "yol", "gemo": "zik", "hiku": "vun", "jano": "qof", "kelu": "xal",
+    "mira": "cym", "nopi": "wug", "puda": "yeb", "rute": "zor", "sabo": "vaj", "tivi": "qit",
+}  # fmt: skip
+ADJECTIVES = {"alk": "fey", "emb": "cuy", "ilt": "xoy", "orn": "wiy", "usk": "zay", "arp": "voy"}
+VERBS = {"stan": "ovva", "brel": "ezzi", "krim": "ixxo", "plod": "uffe", "trus": "aqqu", "gret": "ywwy"}
 WORDS = NOUNS | ADJECTIVES | VERBS
 
 

@@ -23,9 +23,7 @@ def run(
 ) -> None:
     """A pair without links keeps its line here, and is left out when training reads the corpus."""
     aligner = Aligner(settings, (words, words), threads)
-    found = (
-        aligner.links_learning_priors([corpus], new_priors) if new_priors else aligner.links([corpus], priors)
-    )
+    found = aligner.links_learning_priors([corpus], new_priors) if new_priors else aligner.links([corpus], priors)
     tally: Counter[str] = Counter()
     with row_writer(aligned) as write:
         for pair, links in zip(read_rows(corpus), found, strict=True):

@@ -51,18 +51,12 @@ class Aligner:
             for src, trg in pairs:
                 write_src([" ".join(self.tokenizers[0](src))])
                 write_trg([" ".join(self.tokenizers[1](trg))])
-        options = [
-            "--length",
-            str(self.settings.alignment_effort),
-            *(["--priors", str(priors)] if priors else []),
-        ]
+        options = ["--length", str(self.settings.alignment_effort), *(["--priors", str(priors)] if priors else [])]
         self._run("eflomal-align", folder, *options)
 
     def _run(self, program: str, folder: Path, *options: str) -> None:
         # The two programs agree on the short flags alone.
-        files = [
-            f"-{name[0]}{folder / name}" for name in ("source", "target", "forward-links", "reverse-links")
-        ]
+        files = [f"-{name[0]}{folder / name}" for name in ("source", "target", "forward-links", "reverse-links")]
         variables = os.environ | {"OMP_NUM_THREADS": str(self.threads), "PYTHONUTF8": "1"}
         subprocess.run([EFLOMAL.program(program), *files, *options], check=True, env=variables)
 

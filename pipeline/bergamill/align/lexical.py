@@ -15,9 +15,7 @@ from bergamill.text.streams import read_rows
 from bergamill.vocab.pieces import EOS, Vocab, Vocabs
 
 
-def candidates(
-    pairs: Iterable[tuple[Sequence[int], Sequence[int], Iterable[Link]]], src_size: int
-) -> list[list[int]]:
+def candidates(pairs: Iterable[tuple[Sequence[int], Sequence[int], Iterable[Link]]], src_size: int) -> list[list[int]]:
     """For every source id, seen or not, the target ids that it is most often linked to."""
     counts: list[Counter[int]] = [Counter() for _ in range(src_size)]
     for src, trg, links in pairs:
@@ -38,9 +36,7 @@ def _tokens(vocab: Vocab, text: str) -> list[str]:
     return list(map(str, _ids(vocab, text)))
 
 
-def run(
-    *, settings: AlignSettings, corpora: list[Path], vocabs: list[Path], shortlist: Path, threads: int = 1
-) -> None:
+def run(*, settings: AlignSettings, corpora: list[Path], vocabs: list[Path], shortlist: Path, threads: int = 1) -> None:
     src_vocab, trg_vocab = Vocabs.load(vocabs)
     aligner = Aligner(settings, (partial(_tokens, src_vocab), partial(_tokens, trg_vocab)), threads)
     with tempfile.TemporaryDirectory() as scratch:

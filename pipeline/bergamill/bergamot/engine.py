@@ -27,12 +27,7 @@ class Engine:
     @classmethod
     def from_export(cls, folder: Path, use_shortlist: bool = True) -> "Engine":
         def find(*patterns: str) -> Path:
-            found = [
-                path
-                for pattern in patterns
-                for suffix in ("", ".gz")
-                for path in folder.glob(pattern + suffix)
-            ]
+            found = [path for pattern in patterns for suffix in ("", ".gz") for path in folder.glob(pattern + suffix)]
             if len({path.name.removesuffix(".gz") for path in found}) != 1:
                 raise UserError(
                     f"{folder} should hold one {patterns[0]}.gz, and has {len(found)}. Give the export/ folder of a"

@@ -21,7 +21,5 @@ def shortlist_bytes(candidates: Sequence[Sequence[int]]) -> bytes:
     """`candidates` has the sorted target ids of every source id."""
     offsets = list(accumulate(map(len, candidates), initial=0))
     layout = f"<4Q{len(offsets)}Q{offsets[-1]}I"
-    body = struct.pack(
-        layout, FIRST, BEST, len(offsets), offsets[-1], *offsets, *chain.from_iterable(candidates)
-    )
+    body = struct.pack(layout, FIRST, BEST, len(offsets), offsets[-1], *offsets, *chain.from_iterable(candidates))
     return struct.pack("<2Q", MAGIC, checksum(body)) + body

@@ -38,12 +38,15 @@ def find_profile(name: str) -> str:
         if any(folder.glob("*.yaml")):
             return str(folder.absolute())
     known = ", ".join(sorted(folder.name for folder in ours.iterdir()))
-    raise UserError(f"--profile is {name!r}, but no such folder holds a config.yaml. Give a folder, or one of: {known}.")
+    raise UserError(
+        f"--profile is {name!r}, but no such folder holds a config.yaml. Give a folder, or one of: {known}."
+    )
 
 
 def snakemake(config: Path, target: str, profile: str, arguments: list[str], planning: bool = False) -> Outcome:
-    command = [sys.executable, "-m", "snakemake", target, "--snakefile", str(workflow_folder() / "Snakefile")]
-    command += ["--profile", find_profile(profile), *(["--dry-run"] if planning else []), *arguments]
+    command = [sys.executable, "-m", "snakemake", *(["--dry-run"] if planning else [])]
+    command += [f"--snakefile={workflow_folder() / 'Snakefile'}", f"--profile={find_profile(profile)}"]
+    command += [target, *arguments]
     unfiltered = not planning and not _SPEAKING_OPTIONS.isdisjoint(arguments)
     others: deque[str] = deque(maxlen=_LAST_LINES)
     with tempfile.TemporaryDirectory() as scratch:

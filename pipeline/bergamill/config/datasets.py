@@ -22,13 +22,10 @@ class Dataset:
         importer, _, name = key.partition("_")
         if importer not in IMPORTERS or not name:
             raise ValueError(
-                f"{key!r} does not start with a known importer. Write file_PATH, url_ADDRESS or"
-                " pypi_NAME==VERSION."
+                f"{key!r} does not start with a known importer. Write file_PATH, url_ADDRESS or pypi_NAME==VERSION."
             )
         if importer == "url" and not re.match(r"https?://[^/\[\]]", name.replace(LANG, "x")):
-            raise ValueError(
-                f"{key!r} needs an http:// or https:// address. For a local file, write file_PATH."
-            )
+            raise ValueError(f"{key!r} needs an http:// or https:// address. For a local file, write file_PATH.")
         if importer == "pypi" and not _REQUIREMENT.fullmatch(name):
             raise ValueError(f"{key!r} needs one exact version, as in pypi_django==5.2.20.")
         return cls(importer, name)

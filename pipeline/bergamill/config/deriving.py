@@ -73,7 +73,9 @@ def reserving(config: Config, _: str) -> settings.ReserveSettings:
 
 
 def overlap(config: Config, _: str) -> settings.OverlapSettings:
-    return settings.OverlapSettings(held_out=digest(reserving(config, "").model_dump(mode="json", exclude_defaults=True)))
+    return settings.OverlapSettings(
+        held_out=digest(reserving(config, "").model_dump(mode="json", exclude_defaults=True))
+    )
 
 
 def merging(config: Config, corpus: str) -> settings.MergeSettings:

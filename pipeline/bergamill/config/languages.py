@@ -8,12 +8,7 @@ from babel.core import get_global
 
 CODE = re.compile(r"[a-z]{2,3}(_[a-z]{4}|_[a-z]{2})?")
 
-_WRITTEN_WITH = {
-    "Hans": ("Hani",),
-    "Hant": ("Hani",),
-    "Jpan": ("Hani", "Hira", "Kana"),
-    "Kore": ("Hang", "Hani"),
-}
+_WRITTEN_WITH = {"Hans": ("Hani",), "Hant": ("Hani",), "Jpan": ("Hani", "Hira", "Kana"), "Kore": ("Hang", "Hani")}
 _CASED = {"Latn", "Cyrl", "Grek", "Armn"}
 _UNSPACED = {"Hani", "Thai", "Laoo", "Khmr", "Mymr", "Tibt"}
 _NOT_TYPED_BY_LETTER = {"Hani", "Hang"}

@@ -60,7 +60,7 @@ def _check_format(run_folder: Path) -> None:
 
 
 def _local_content(config: Config, path: Path) -> dict[str, str]:
-    content = {}
+    content: dict[str, str] = {}
     for role in ROLES:
         for dataset in config.datasets.of(role):
             try:

@@ -66,8 +66,7 @@ class Training(Shape):
     def _training_ends(self) -> Self:
         if self.lr_decay_linear and not self.after_batches:
             raise ValueError(
-                "lr-decay-linear ends at after-batches, which is 0. Set after-batches, or set"
-                " lr-decay-linear to false."
+                "lr-decay-linear ends at after-batches, which is 0. Set after-batches, or set lr-decay-linear to false."
             )
         if not (self.after_batches or self.after_epochs or self.early_stopping):
             raise ValueError("training would never end. Set after-batches, after-epochs or early-stopping.")

@@ -129,9 +129,7 @@ class Experiment(Section):
             raise ValueError(f"{size} leaves no room beside the 274 reserved pieces. Try 1000.")
         if size and size % 8:
             lower = size - size % 8
-            raise ValueError(
-                f"it is {size}, but 8-bit matrices need a multiple of 8. Try {lower} or {lower + 8}."
-            )
+            raise ValueError(f"it is {size}, but 8-bit matrices need a multiple of 8. Try {lower} or {lower + 8}.")
         return size
 
     @model_validator(mode="after")
@@ -188,9 +186,7 @@ class MarianArgs(Section):
     @classmethod
     def _backward_has_no_links(cls, options: Training) -> Training:
         if options.guided_alignment_weight:
-            raise ValueError(
-                "the backward model is trained before alignment. Remove guided-alignment-weight."
-            )
+            raise ValueError("the backward model is trained before alignment. Remove guided-alignment-weight.")
         return options
 
     @field_validator("training_student")

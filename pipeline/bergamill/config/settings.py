@@ -11,9 +11,7 @@ from bergamill.config.schema import Augmentation, Cleaning, HeldOut, Metric, Nor
 class Settings(Section):
     def deciding(self) -> dict[str, Any]:
         """What can change the result. Defaults are left out, so that a new option outdates no old run."""
-        return self.model_dump(
-            mode="json", exclude_defaults=True, exclude={"options": {"disp_freq", "save_freq"}}
-        )
+        return self.model_dump(mode="json", exclude_defaults=True, exclude={"options": {"disp_freq", "save_freq"}})
 
 
 class Languages(Section):

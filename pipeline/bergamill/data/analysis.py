@@ -37,13 +37,7 @@ def draw(table: pd.DataFrame, title: str) -> Figure:
         edges = np.unique(np.geomspace(1, lengths["length"].max() + 1, 30).round())
         for code, side in lengths.groupby("language"):
             mean = np.average(side["length"], weights=side["lines"])
-            axes.hist(
-                side["length"],
-                edges,
-                weights=side["lines"],
-                histtype="step",
-                label=f"{code}, mean {mean:.1f}",
-            )
+            axes.hist(side["length"], edges, weights=side["lines"], histtype="step", label=f"{code}, mean {mean:.1f}")
         axes.set(xscale="log", xlabel=f"{unit} in a line", ylabel="lines")
         axes.xaxis.set_major_formatter("{x:g}")
         axes.xaxis.set_minor_formatter("")

@@ -29,10 +29,7 @@ def choose_catalogues(members: list[str], language: str) -> list[str]:
             is_regional = language not in _SAME_LOCALES and re.fullmatch(f"{language}_[a-z]{{2}}", locale)
             if locale in preferred or is_regional:
                 rank = preferred.index(locale) if locale in preferred else len(preferred)
-                candidate, catalogue = (
-                    (rank, member.endswith(".mo"), member),
-                    (match["root"], match["domain"]),
-                )
+                candidate, catalogue = ((rank, member.endswith(".mo"), member), (match["root"], match["domain"]))
                 best[catalogue] = min(candidate, best.get(catalogue, candidate))
     return sorted(member for *_, member in best.values())
 
@@ -54,18 +51,14 @@ def messages(wheel: Path, language: str) -> Iterator[tuple[str, str]]:
     with zipfile.ZipFile(wheel) as archive, tempfile.TemporaryDirectory() as scratch:
         members = choose_catalogues(archive.namelist(), language)
         if not members:
-            raise UserError(
-                f"{wheel.name} has no gettext catalogue for {language}. Take it out of the config."
-            )
+            raise UserError(f"{wheel.name} has no gettext catalogue for {language}. Take it out of the config.")
         copy = Path(scratch) / "catalogue"
         for member in members:
             copy.write_bytes(archive.read(member))
             try:
                 catalogue = (polib.pofile if member.endswith(".po") else polib.mofile)(str(copy))
             except (OSError, ValueError) as error:
-                raise UserError(
-                    f"{member} in {wheel.name} cannot be read ({error}). Try another version."
-                ) from error
+                raise UserError(f"{member} in {wheel.name} cannot be read ({error}). Try another version.") from error
             for entry in catalogue:
                 if entry.msgid and not entry.obsolete:
                     yield from _entry_messages(entry)

@@ -32,9 +32,7 @@ def clean_chunk(rows: list[Row], rules: Rules) -> tuple[list[Row], Counter[str]]
     return kept, tally
 
 
-def clean(
-    rows: Iterable[Row], settings: CleanSettings, tally: Counter[str], workers: int = 1
-) -> Iterator[Row]:
+def clean(rows: Iterable[Row], settings: CleanSettings, tally: Counter[str], workers: int = 1) -> Iterator[Row]:
     work = partial(clean_chunk, rules=Rules(settings.languages, settings.cleaning))
     for kept, counts in ordered_map(work, batched(rows, _CHUNK_ROWS), workers):
         tally += counts
@@ -44,9 +42,7 @@ def clean(
 
 def _judge_dataset(settings: CleanSettings, tally: Counter[str]) -> None:
     if tally[KEPT] < tally.total() / 2:
-        rule, count = max(
-            ((rule, count) for rule, count in tally.items() if rule != KEPT), key=lambda item: item[1]
-        )
+        rule, count = max(((rule, count) for rule, count in tally.items() if rule != KEPT), key=lambda item: item[1])
         log.warning(
             "%s: cleaning kept only %d of %d lines; the rule %r dropped %d.",
             settings.key, tally[KEPT], tally.total(), rule, count,

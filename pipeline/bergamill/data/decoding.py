@@ -30,9 +30,7 @@ def _encoding(head: bytes, name: str) -> str:
         if head.startswith(mark):
             return encoding
     if head.startswith(b"PK\x03\x04"):
-        raise UserError(
-            f"{name} is a zip archive or a spreadsheet. Unpack it, or save it as tab-separated text."
-        )
+        raise UserError(f"{name} is a zip archive or a spreadsheet. Unpack it, or save it as tab-separated text.")
     if head.count(0) > len(head) / 50:
         raise UserError(f"{name} is not text, or is UTF-16 without a byte order mark. Save it as UTF-8 text.")
     return "utf-8"

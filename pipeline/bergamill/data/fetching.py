@@ -12,8 +12,8 @@ import requests
 from filelock import FileLock
 
 from bergamill.errors import UserError
-from bergamill.text.atomic import atomic_path
 from bergamill.locations import cache_folder
+from bergamill.text.atomic import atomic_path
 
 log = logging.getLogger(__name__)
 RETRY_DELAYS = (1, 5, 30)
@@ -26,9 +26,7 @@ def download(address: str, path: Path) -> None:
         try:
             with requests.get(address, stream=True, timeout=60) as response:
                 if 400 <= response.status_code < 500 and response.status_code not in _WORTH_RETRYING:
-                    raise UserError(
-                        f"{address} answered {response.status_code} {response.reason}. Check the address."
-                    )
+                    raise UserError(f"{address} answered {response.status_code} {response.reason}. Check the address.")
                 response.raise_for_status()
                 if response.headers.get("Content-Type", "").startswith("text/html"):
                     raise UserError(f"{address} is a web page. Give the address of the file itself.")
@@ -53,15 +51,7 @@ def wheel(requirement: str) -> Path:
         if not any(folder.glob("*.whl")):
             shutil.rmtree(folder, ignore_errors=True)
             with atomic_path(folder) as partial:
-                command = [
-                    sys.executable,
-                    "-m",
-                    "pip",
-                    "download",
-                    "--quiet",
-                    "--no-deps",
-                    "--only-binary=:all:",
-                ]
+                command = [sys.executable, "-m", "pip", "download", "--quiet", "--no-deps", "--only-binary=:all:"]
                 command += ["--ignore-requires-python", "--dest", str(partial), requirement]
                 result = subprocess.run(command, capture_output=True, text=True)
                 if result.returncode:

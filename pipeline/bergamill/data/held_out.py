@@ -3,16 +3,16 @@
 import heapq
 import unicodedata
 from collections import Counter
-from itertools import chain
 from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
 
 import regex
 
+from bergamill.config.datasets import Places
 from bergamill.config.languages import language
 from bergamill.config.schema import HeldOut
 from bergamill.config.settings import HoldOutSettings, ReserveSettings
-from bergamill.config.datasets import Places
 from bergamill.data.importing import import_rows
 from bergamill.data.repairs import repair_text
 from bergamill.errors import UserError

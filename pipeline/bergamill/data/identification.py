@@ -34,9 +34,7 @@ def is_known(code: str) -> bool:
 
 @cache
 def accepted_labels(code: str) -> frozenset[str]:
-    return frozenset(
-        {code, _ALIASES.get(code, code)}.union(*(group for group in _NEIGHBOURS if code in group))
-    )
+    return frozenset({code, _ALIASES.get(code, code)}.union(*(group for group in _NEIGHBOURS if code in group)))
 
 
 def clear_language(text: str) -> str | None:
@@ -57,10 +55,6 @@ def check_languages(sample: Sequence[Row], codes: tuple[str, ...], key: str) -> 
                 swapped = label in accepted_labels(bases[-1 - side])
                 raise UserError(
                     f"{key}: the {codes[side]} side is in {label}."
-                    + (
-                        " Its sides are probably swapped; exchange them."
-                        if swapped
-                        else " Check the dataset."
-                    )
+                    + (" Its sides are probably swapped; exchange them." if swapped else " Check the dataset.")
                     + " If the identifier is mistaken, add language to experiment.cleaning.skip."
                 )

@@ -36,9 +36,7 @@ def side_by_side(src: Iterable[str], trg: Iterable[str], names: list[str]) -> It
         )
 
 
-def _file_rows(
-    dataset: Dataset, settings: ImportSettings, places: Places, tally: Counter[str]
-) -> Iterator[Row]:
+def _file_rows(dataset: Dataset, settings: ImportSettings, places: Places, tally: Counter[str]) -> Iterator[Row]:
     names = dataset.locations(settings.languages)
     with tempfile.TemporaryDirectory() as scratch:
         sides = []
@@ -65,9 +63,7 @@ def _wheel_rows(dataset: Dataset, settings: ImportSettings) -> Iterator[Row]:
 def import_rows(settings: ImportSettings, places: Places, tally: Counter[str]) -> Iterator[Row]:
     dataset = Dataset.parse(settings.key)
     rows = (
-        _wheel_rows(dataset, settings)
-        if dataset.importer == "pypi"
-        else _file_rows(dataset, settings, places, tally)
+        _wheel_rows(dataset, settings) if dataset.importer == "pypi" else _file_rows(dataset, settings, places, tally)
     )
     for row in rows:
         fields = [one_line(field) for field in row]
@@ -80,18 +76,13 @@ def import_rows(settings: ImportSettings, places: Places, tally: Counter[str]) -
             yield fields
     if not tally[KEPT]:
         raise UserError(f"{settings.key} holds no text. Check the file, or take it out of the config.")
-    for reason, cause in (
-        ("columns", "have too few or too many tabs"),
-        ("invalid-utf-8", "are not valid UTF-8"),
-    ):
+    for reason, cause in (("columns", "have too few or too many tabs"), ("invalid-utf-8", "are not valid UTF-8")):
         if tally[reason]:
             log.warning("%s: %d lines %s, and are left out.", settings.key, tally[reason], cause)
 
 
 def run(*, settings: ImportSettings, places: Places, text: Path, stats: Path) -> None:
     tally: Counter[str] = Counter()
-    written = write_rows(
-        text, sample_rows(import_rows(settings, places, tally), settings.max_sentences, settings.key)
-    )
+    written = write_rows(text, sample_rows(import_rows(settings, places, tally), settings.max_sentences, settings.key))
     tally["not-sampled"], tally[KEPT] = tally[KEPT] - written, written
     write_tally(stats, tally)

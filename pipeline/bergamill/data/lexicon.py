@@ -48,9 +48,7 @@ def _groups(sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return group, np.arange(len(group)) - (np.cumsum(sizes) - sizes)[group]
 
 
-def _without_each_fold(
-    index: np.ndarray, fold: np.ndarray, weights: np.ndarray | None, size: int
-) -> np.ndarray:
+def _without_each_fold(index: np.ndarray, fold: np.ndarray, weights: np.ndarray | None, size: int) -> np.ndarray:
     """[size, FOLDS]: sums by index, over all folds but one."""
     counts = np.bincount(index * FOLDS + fold, weights, size * FOLDS).reshape(size, FOLDS)
     return (counts.sum(1, keepdims=True) - counts).astype(np.float32)

@@ -22,9 +22,7 @@ def _key(text: str) -> int:
     return hash64(unicodedata.normalize("NFC", text))
 
 
-def _distinct(
-    rows: Iterable[Row], firsts: Iterable[bool], reserved: Reserved, tally: Counter[str]
-) -> Iterator[Row]:
+def _distinct(rows: Iterable[Row], firsts: Iterable[bool], reserved: Reserved, tally: Counter[str]) -> Iterator[Row]:
     for row, is_first in zip(rows, firsts, strict=True):
         verdict = _HELD_OUT if reserved.holds_any(row) else KEPT if is_first else "duplicate"
         tally[verdict] += 1
@@ -33,17 +31,10 @@ def _distinct(
 
 
 def _write(
-    rows: Iterable[Row],
-    firsts: Iterable[bool],
-    reserved: Reserved,
-    cap: SampleSettings,
-    merged: Path,
-    stats: Path,
+    rows: Iterable[Row], firsts: Iterable[bool], reserved: Reserved, cap: SampleSettings, merged: Path, stats: Path
 ) -> None:
     tally: Counter[str] = Counter()
-    written = write_rows(
-        merged, sample_rows(_distinct(rows, firsts, reserved, tally), cap.max_sentences, cap.seed)
-    )
+    written = write_rows(merged, sample_rows(_distinct(rows, firsts, reserved, tally), cap.max_sentences, cap.seed))
     tally["not-sampled"], tally[KEPT] = tally[KEPT] - written, written
     write_tally(stats, tally)
     if not written:
@@ -53,9 +44,7 @@ def _write(
         )
 
 
-def merge_parallel(
-    *, settings: MergeSettings, parts: list[Path], reserved: Path, merged: Path, stats: Path
-) -> None:
+def merge_parallel(*, settings: MergeSettings, parts: list[Path], reserved: Path, merged: Path, stats: Path) -> None:
     """Of the pairs that share a target, the one with the best score stays."""
     firsts = best_of_each_key((_key(trg), float(score)) for _, trg, score in read_rows(*parts))
     _write((row[:2] for row in read_rows(*parts)), firsts, Reserved.read(reserved), settings, merged, stats)
@@ -65,9 +54,7 @@ def merge_mono(
     *, settings: MergeSettings, parts: list[Path], parallel: Path, reserved: Path, merged: Path, stats: Path
 ) -> None:
     """A line that the parallel corpus has on the same side counts as a duplicate."""
-    texts = chain(
-        (row[settings.column] for row in read_rows(parallel)), (line for (line,) in read_rows(*parts))
-    )
+    texts = chain((row[settings.column] for row in read_rows(parallel)), (line for (line,) in read_rows(*parts)))
     firsts = islice(best_of_each_key((_key(text), 0) for text in texts), count_lines(parallel), None)
     _write(read_rows(*parts), firsts, Reserved.read(reserved), settings, merged, stats)
 

@@ -21,18 +21,12 @@ _MIN_LETTERS = 0.5
 _WIKI_CSS = ".mw-parser-output"
 _NUMBER = re.compile(r"\d+(?:(?:[.,:'’]|\s(?=\d{3}\b))\d+)*")
 _URL = re.compile(r"(?:https?://|www\.)[!#-&*-;=?-Z_a-z~]*[\w/]", re.ASCII)
-_CURRENCIES = {
-    "$": ("usd", "dol", "dól"),
-    "€": ("eur",),
-    "£": ("gbp", "pound", "pfund", "libr", "livre", "punt"),
-}
+_CURRENCIES = {"$": ("usd", "dol", "dól"), "€": ("eur",), "£": ("gbp", "pound", "pfund", "libr", "livre", "punt")}
 
 
 def numbers(text: str) -> set[str]:
     """In ASCII digits, without separators or leading zeros."""
-    spelled = (
-        "".join(str(unicodedata.digit(c)) for c in found if c.isdigit()) for found in _NUMBER.findall(text)
-    )
+    spelled = ("".join(str(unicodedata.digit(c)) for c in found if c.isdigit()) for found in _NUMBER.findall(text))
     return {number.lstrip("0") for number in spelled}
 
 
@@ -67,8 +61,7 @@ class Rules:
     def _length(self, row: Row) -> bool:
         allowed = _MONO_WORDS if len(row) == 1 else range(1, self._cleaning.max_words + 1)
         return all(
-            count_words(text, side.has_spaces) in allowed
-            for text, side in zip(row, self._languages, strict=True)
+            count_words(text, side.has_spaces) in allowed for text, side in zip(row, self._languages, strict=True)
         )
 
     def _word_length(self, row: Row) -> bool:
@@ -83,9 +76,9 @@ class Rules:
         for text, side, letters in zip(row, self._languages, self._letters, strict=True):
             if letters and side.has_spaces:
                 words = text.split()
-                if sum(
-                    bool(letters.match(word.lstrip("\"'“„«‘(¿¡"))) for word in words
-                ) < _MIN_LETTER_WORDS * len(words):
+                if sum(bool(letters.match(word.lstrip("\"'“„«‘(¿¡"))) for word in words) < _MIN_LETTER_WORDS * len(
+                    words
+                ):
                     return False
                 if sum(map(len, letters.findall(text))) < _MIN_LETTERS * sum(map(len, words)):
                     return False
@@ -117,9 +110,7 @@ def _letters(side: Language) -> regex.Pattern | None:
 def _labels(side: Language) -> frozenset[str] | None:
     if identification.is_known(side.base):
         return identification.accepted_labels(side.base)
-    log.warning(
-        "The language identifier does not know %s, so the language rule does not check it.", side.code
-    )
+    log.warning("The language identifier does not know %s, so the language rule does not check it.", side.code)
     return None
 
 

@@ -112,15 +112,10 @@ class Scorer:
             if (cells := cells + len(src) * len(trg)) > _MAX_CELLS:
                 break
         folds, size = _folds(pairs), len(ids) + 1
-        forward, reverse = (
-            Lexicon.learn(sources, targets, folds, size),
-            Lexicon.learn(targets, sources, folds, size),
-        )
+        forward, reverse = (Lexicon.learn(sources, targets, folds, size), Lexicon.learn(targets, sources, folds, size))
         scorer = cls(ids, forward, reverse, np.zeros(0))
         real = pairs[:_CLASSIFIER_PAIRS]
-        features = np.concatenate(
-            [scorer._features(chunk) for chunk in batched([*real, *spoilt(real, rng)], 1000)]
-        )
+        features = np.concatenate([scorer._features(chunk) for chunk in batched([*real, *spoilt(real, rng)], 1000)])
         scorer.weights = fit_logistic(features, np.repeat([1.0, 0.0], len(real)))
         return scorer
 
@@ -158,6 +153,4 @@ class Scorer:
                 Lexicon(*(arrays[f"{name}.{field.name}"] for field in fields(Lexicon)))
                 for name in ("forward", "reverse")
             )
-            return cls(
-                {stem: number for number, stem in enumerate(stems, 1)}, forward, reverse, arrays["weights"]
-            )
+            return cls({stem: number for number, stem in enumerate(stems, 1)}, forward, reverse, arrays["weights"])

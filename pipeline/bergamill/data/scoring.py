@@ -35,9 +35,7 @@ def score(*, pairs: Path, scorer: Path, scores: Path, threads: int = 1) -> None:
     write_lines(scores, (f"{value:.4f}" for value in chain.from_iterable(chunks)))
 
 
-def above(
-    pairs: Iterable[Row], scores: Iterable[str], threshold: float, tally: Counter[str]
-) -> Iterator[Row]:
+def above(pairs: Iterable[Row], scores: Iterable[str], threshold: float, tally: Counter[str]) -> Iterator[Row]:
     """The pairs that pass, each with its score as a third field."""
     for pair, value in zip(pairs, scores, strict=True):
         keep = float(value) > threshold

@@ -17,10 +17,7 @@ _QUOTED = r'"(?:[^"]|"")*+"'
 _CELL = rf'(?:{_QUOTED}|[^"\t\n]*+)'
 _SPREADSHEET_TEXT = re.compile(rf'(?:{_CELL}[\t\n])*+(?:"(?:[^"]|"")*+)?')
 _QUOTED_CELL = re.compile(_QUOTED)
-_SIDE_NAMES = (
-    {"src", "source", "source text", "original"},
-    {"trg", "tgt", "target", "target text", "translation"},
-)
+_SIDE_NAMES = ({"src", "source", "source text", "original"}, {"trg", "tgt", "target", "target text", "translation"})
 
 
 def _unquoted(cell: str) -> str:

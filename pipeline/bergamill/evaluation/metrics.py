@@ -15,9 +15,7 @@ class Score(NamedTuple):
     signature: str
 
 
-def corpus_scores(
-    translations: Sequence[str], references: Sequence[str], language: str = ""
-) -> dict[str, Score]:
+def corpus_scores(translations: Sequence[str], references: Sequence[str], language: str = "") -> dict[str, Score]:
     if len(translations) != len(references):
         raise ValueError(f"{len(translations)} translations for {len(references)} references.")
     metrics = {"bleu": BLEU(tokenize=_TOKENIZERS.get(language.partition("_")[0]), force=True), "chrf": CHRF()}

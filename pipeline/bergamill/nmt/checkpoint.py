@@ -30,14 +30,10 @@ class Checkpoint:
         try:
             state = torch.load(self.path, map_location="cpu", weights_only=True)
         except Exception as error:  # torch raises half a dozen kinds for a broken file
-            raise UserError(
-                f"{self.path} is damaged ({error}). Delete it to train from the start."
-            ) from error
+            raise UserError(f"{self.path} is damaged ({error}). Delete it to train from the start.") from error
         if state["fingerprint"] == self.fingerprint:
             return state
         aside = self.path.with_suffix(f".{state['fingerprint']}.pt")
         self.path.replace(aside)
-        log.warning(
-            "The checkpoint was made under other settings or data. Starting afresh; it is now %s.", aside
-        )
+        log.warning("The checkpoint was made under other settings or data. Starting afresh; it is now %s.", aside)
         return None

@@ -24,9 +24,7 @@ def _token(piece: int) -> str:
 
 
 class Translator:
-    def __init__(
-        self, model: StoredModel, vocabs: Vocabs, options: Decoding, threads: int, gpus: int
-    ) -> None:
+    def __init__(self, model: StoredModel, vocabs: Vocabs, options: Decoding, threads: int, gpus: int) -> None:
         if (found := ctranslate2.get_cuda_device_count() if gpus else 0) < gpus:
             raise missing_gpu(gpus, found, "CTranslate2")
         self._options = options
@@ -38,18 +36,11 @@ class Translator:
             vocab_files = [folder / "src.yml", folder / "trg.yml"]
             for path, vocab in zip(vocab_files, vocabs, strict=True):
                 write_text(path, "".join(f"{_token(piece)}: {piece}\n" for piece in range(len(vocab))))
-            ctranslate2.converters.MarianConverter(folder / "model.npz", vocab_files).convert(
-                str(folder / "converted")
-            )
+            ctranslate2.converters.MarianConverter(folder / "model.npz", vocab_files).convert(str(folder / "converted"))
             device = "cuda" if gpus else "cpu"
-            half = options.precision == "mixed" and "float16" in ctranslate2.get_supported_compute_types(
-                device
-            )
+            half = options.precision == "mixed" and "float16" in ctranslate2.get_supported_compute_types(device)
             self._translator = ctranslate2.Translator(
-                str(folder / "converted"),
-                device,
-                compute_type="float16" if half else "float32",
-                intra_threads=threads,
+                str(folder / "converted"), device, compute_type="float16" if half else "float32", intra_threads=threads
             )
 
     def __call__(self, sources: Sequence[list[int]]) -> list[list[list[int]]]:
@@ -67,7 +58,5 @@ class Translator:
                 max_decoding_length=options.output_limit(len(sources[group[-1]])),
             )
             for index, result in zip(group, found, strict=True):
-                results[index] = [
-                    [int(token) for token in tokens if token.isdigit()] for tokens in result.hypotheses
-                ]
+                results[index] = [[int(token) for token in tokens if token.isdigit()] for tokens in result.hypotheses]
         return results

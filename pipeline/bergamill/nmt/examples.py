@@ -40,10 +40,7 @@ def encode_lines(
     pairs: list[LinkedPair] = []
     for fields in (line.split("\t") for line in lines):
         noisy = rng.random() < settings.augmentation.inline_noise
-        if guided or noisy:
-            pair = linked_pair(fields)
-        else:
-            pair = LinkedPair(Side(fields[0], []), Side(fields[1], []), [])
+        pair = linked_pair(fields) if guided or noisy else LinkedPair(Side(fields[0], []), Side(fields[1], []), [])
         if pair.links_in_range:
             pairs.append(pair.with_inline_noise(rng) if noisy else pair)
         else:
@@ -53,9 +50,7 @@ def encode_lines(
     src_alpha, trg_alpha = settings.options.sentencepiece_alphas
     sources, targets = [pair.src.text for pair in pairs], [pair.trg.text for pair in pairs]
     if not guided:
-        return list(
-            map(Example, vocabs.src.encode(sources, src_alpha), vocabs.trg.encode(targets, trg_alpha))
-        )
+        return list(map(Example, vocabs.src.encode(sources, src_alpha), vocabs.trg.encode(targets, trg_alpha)))
     return [
         Example(src, trg, [*pair.piece_links(src_spans, trg_spans), (len(src) - 1, len(trg) - 1)])
         for pair, (src, src_spans), (trg, trg_spans) in zip(
@@ -80,9 +75,7 @@ def batch_block(block: Block, vocabs: Vocabs, settings: TrainSettings) -> Batche
     limit = settings.options.max_length
     short = [example for example in examples if max(len(example.src), len(example.trg)) <= limit]
     if not short:
-        raise UserError(
-            f"No pair in {len(block.lines)} is within max-length ({limit}). Raise it in marian-args."
-        )
+        raise UserError(f"No pair in {len(block.lines)} is within max-length ({limit}). Raise it in marian-args.")
     tally.update({KEPT: len(short), "too-long": len(examples) - len(short)})
     batches = [batch for _, batch in make_batches(short, settings.options.mini_batch_words)]
     rng.shuffle(batches)

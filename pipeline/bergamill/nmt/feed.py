@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 
 from bergamill.config.settings import TrainSettings
 from bergamill.errors import UserError
+from bergamill.locations import workflow_folder
 from bergamill.text.streams import read_rows, write_rows
 from bergamill.toolchain.environments import OPUSTRAINER
-from bergamill.locations import workflow_folder
 
 _TYPICAL_PIECES_A_LINE = 25
 
@@ -31,9 +31,7 @@ class Feed:
     block_lines: int
     scratch: Path
 
-    def blocks(
-        self, state: dict[str, Any] | None, skip_to: str | None = None
-    ) -> Generator[Block, None, None]:
+    def blocks(self, state: dict[str, Any] | None, skip_to: str | None = None) -> Generator[Block, None, None]:
         request = {
             "curriculum": self.curriculum,
             "block_lines": self.block_lines,
@@ -43,9 +41,7 @@ class Feed:
         }
         command = [OPUSTRAINER.program("python"), workflow_folder() / "envs" / "opustrainer_feed.py"]
         environment = os.environ | {"PYTHONHASHSEED": "0", "PYTHONUTF8": "1"}
-        with subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment
-        ) as feeder:
+        with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment) as feeder:
             assert feeder.stdin and feeder.stdout
             try:
                 with feeder.stdin:

@@ -87,11 +87,7 @@ class Learner:
         return [self.model, self.smoothed, self._scaler, *self._optimizers]
 
     def state_dict(self) -> dict[str, Any]:
-        return {
-            "updates": self.updates,
-            "alphas": self.alphas,
-            "parts": [p.state_dict() for p in self._parts()],
-        }
+        return {"updates": self.updates, "alphas": self.alphas, "parts": [p.state_dict() for p in self._parts()]}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         self.updates = state["updates"]

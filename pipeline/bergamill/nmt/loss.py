@@ -7,6 +7,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from bergamill.nmt.batches import Batch
+from bergamill.nmt.kernels import affine, lowered
 from bergamill.nmt.model import Model
 
 # Logits of about this many floats stay in a CPU's cache.
@@ -18,28 +19,32 @@ class ChunkedCrossEntropy(torch.autograd.Function):
     whole batch never exist."""
 
     @staticmethod
-    def forward(
-        ctx: Any, hidden: Tensor, weight: Tensor, bias: Tensor, ids: Tensor, smoothing: float
-    ) -> Tensor:
-        size = len(weight)
-        loss = hidden.new_zeros(())
-        of_hidden, of_weight, of_bias = (
-            torch.empty_like(hidden),
-            torch.zeros_like(weight),
-            torch.zeros_like(bias),
-        )
-        rows = max(64, _CHUNK_FLOATS // size)
-        for inputs, right, of_inputs in zip(
-            hidden.split(rows), ids.split(rows), of_hidden.split(rows), strict=True
-        ):
-            scores = torch.addmm(bias, inputs, weight.T).log_softmax(-1)
-            loss -= (1 - smoothing) * scores.gather(1, right[:, None]).sum() + smoothing / size * scores.sum()
-            of_logits = scores.exp_().sub_(smoothing / size)
-            of_logits[torch.arange(len(right)), right] -= 1 - smoothing
-            torch.mm(of_logits, weight, out=of_inputs)
-            of_weight.addmm_(of_logits.T, inputs)
+    def forward(ctx: Any, hidden: Tensor, weight: Tensor, bias: Tensor, ids: Tensor, smoothing: float) -> Tensor:
+        size, rows = len(weight), max(64, _CHUNK_FLOATS // len(weight) // 64 * 64)
+        # Rows of zeros fill the last chunk, so that products come in few shapes.
+        padded = F.pad(lowered(hidden), (0, 0, 0, -len(hidden) % 64))
+        low_weight = lowered(weight)
+        loss, of_weight, of_bias = bias.new_zeros(()), torch.zeros_like(weight), torch.zeros_like(bias)
+        of_hidden = []
+        for inputs, right in zip(padded.split(rows), ids.split(rows), strict=True):
+            logits = affine(inputs, low_weight, bias)
+            places = torch.arange(len(right)), right
+            of_logits = logits.softmax(-1)
+            # The log of the softmax's divisor follows from any logit and its probability.
+            right_logits, probabilities = logits[places].float(), of_logits[places].float()
+            loss += (smoothing * right_logits - probabilities.clamp(min=1e-37).log()).sum()
+            of_logits[places] -= 1 - smoothing
+            of_logits[len(right) :] = 0
+            of_hidden.append(of_logits @ low_weight)
+            of_weight += of_logits.T @ inputs
             of_bias += of_logits.sum(0)
-        ctx.save_for_backward(of_hidden, of_weight, of_bias)
+        # Smoothing's part is linear in the logits, so it needs only their means.
+        summed, share = hidden.sum(0, dtype=weight.dtype), smoothing / size
+        mean_weight = share * weight.sum(0)
+        loss -= (summed * mean_weight).sum() + share * len(hidden) * bias.sum()
+        ctx.save_for_backward(
+            torch.cat(of_hidden)[: len(hidden)] - mean_weight, of_weight - share * summed, of_bias - share * len(hidden)
+        )
         return loss
 
     @staticmethod
@@ -63,12 +68,7 @@ def tensors(batch: Batch, device: torch.device) -> tuple[Tensor, ...]:
 class TrainingLoss(nn.Module):
     def __init__(self, model: Model, smoothing: float, alignment_weight: float, chunked: bool) -> None:
         super().__init__()
-        self.model, self.smoothing, self.alignment_weight, self.chunked = (
-            model,
-            smoothing,
-            alignment_weight,
-            chunked,
-        )
+        self.model, self.smoothing, self.alignment_weight, self.chunked = (model, smoothing, alignment_weight, chunked)
 
     def forward(self, src: Tensor, src_mask: Tensor, trg: Tensor, trg_mask: Tensor, links: Tensor) -> Tensor:
         """Summed over the batch."""
@@ -77,9 +77,7 @@ class TrainingLoss(nn.Module):
         if self.chunked:
             loss = ChunkedCrossEntropy.apply(hidden, output.weight, output.bias, ids, self.smoothing)
         else:
-            loss = F.cross_entropy(
-                output(hidden).float(), ids, reduction="sum", label_smoothing=self.smoothing
-            )
+            loss = F.cross_entropy(output(hidden).float(), ids, reduction="sum", label_smoothing=self.smoothing)
         if attention is not None:
             loss = loss + self.alignment_weight * alignment_loss(attention, links)
         return loss
@@ -91,7 +89,5 @@ def log_probabilities(model: Model, batch: Batch) -> Tensor:
     src, src_mask, trg, trg_mask, _ = tensors(batch, model.output.bias.device)
     hidden = model(src, src_mask, trg).hidden
     per_piece = torch.zeros(trg.shape, device=trg.device)
-    per_piece[trg_mask] = -F.cross_entropy(
-        model.output(hidden[trg_mask]).float(), trg[trg_mask], reduction="none"
-    )
+    per_piece[trg_mask] = -F.cross_entropy(model.output(hidden[trg_mask]).float(), trg[trg_mask], reduction="none")
     return per_piece.sum(1)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from torch import Tensor, nn
 
 from bergamill.config.options import Shape
+from bergamill.nmt.kernels import linear
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,9 @@ class Product(nn.Linear):
         if bias_name is not None:
             nn.init.zeros_(self.bias)
 
+    def forward(self, x: Tensor) -> Tensor:
+        return linear(x, self.weight, self.bias)
+
 
 class Model(nn.Module, ABC):
     """Sources are [batch, source] ids with a mask that is true on real pieces."""
@@ -58,10 +62,7 @@ class Model(nn.Module, ABC):
         self.architecture = architecture
         width = architecture.shape.dim_emb
         self.output = Product(
-            "Wemb" if architecture.joint else "decoder_Wemb",
-            "decoder_ff_logit_out_b",
-            width,
-            architecture.trg_size,
+            "Wemb" if architecture.joint else "decoder_Wemb", "decoder_ff_logit_out_b", width, architecture.trg_size
         )
         nn.init.normal_(self.output.weight, std=width**-0.5)
         # Target embeddings are the output layer's weight, and so are a joint vocabulary's source ones.

@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from bergamill.config.options import Training
 from bergamill.nmt.model import Model
+from bergamill.nmt.runtime import reduced_precision
 
 
 def learning_rate(options: Training, update: int) -> float:
@@ -17,9 +18,7 @@ def learning_rate(options: Training, update: int) -> float:
     if options.lr_decay_inv_sqrt:
         rate *= min(1.0, math.sqrt(options.lr_decay_inv_sqrt / update))
     if options.lr_decay_linear:
-        rate *= min(
-            1.0, (options.after_batches + 1 - update) / max(1, options.after_batches - options.lr_warmup)
-        )
+        rate *= min(1.0, (options.after_batches + 1 - update) / max(1, options.after_batches - options.lr_warmup))
     return rate
 
 
@@ -40,8 +39,9 @@ class Muon(torch.optim.Optimizer):
     torch.optim.Muon works in bfloat16 a matrix at a time, which is very slow on most CPUs.
     """
 
-    def __init__(self, parameters: list[nn.Parameter], momentum: float) -> None:
+    def __init__(self, parameters: list[nn.Parameter], momentum: float, dtype: torch.dtype) -> None:
         super().__init__(parameters, {"lr": 0.0, "momentum": momentum})
+        self._dtype = dtype
 
     @torch.no_grad()
     def step(self, closure: Any = None) -> None:  # type: ignore[override]
@@ -53,7 +53,7 @@ class Muon(torch.optim.Optimizer):
             gradients = torch.stack([parameter.grad for parameter in parameters])
             velocity = self.state[parameters[0]].setdefault("velocity", torch.zeros_like(gradients))
             velocity.lerp_(gradients, 1 - group["momentum"])
-            directions = orthogonalise(gradients.lerp_(velocity, group["momentum"]))
+            directions = orthogonalise(gradients.lerp_(velocity, group["momentum"]).to(self._dtype))
             for parameter, direction in zip(parameters, directions, strict=True):
                 parameter.sub_(direction, alpha=group["lr"] * 0.2 * math.sqrt(max(shape)))
 
@@ -68,4 +68,5 @@ def make_optimizers(model: Model, options: Training) -> list[torch.optim.Optimiz
         is_matrix = parameter.ndim == 2 and min(parameter.shape) > 1 and not is_embedding
         (for_muon if is_matrix and options.optimizer == "muon" else for_adam).append(parameter)
     adam = torch.optim.Adam(for_adam, betas=(beta1, beta2), eps=epsilon, fused=True)
-    return [adam, Muon(for_muon, beta1)] if for_muon else [adam]
+    in_bfloat16 = reduced_precision(model.output.bias.device, options.precision) is torch.bfloat16
+    return [adam, Muon(for_muon, beta1, torch.bfloat16 if in_bfloat16 else torch.float32)] if for_muon else [adam]

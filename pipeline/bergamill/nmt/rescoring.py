@@ -19,10 +19,7 @@ _BATCH_PIECES = 2000
 def backward_scores(pairs: Iterable[Row], model: Model, vocabs: Vocabs) -> Iterator[float]:
     """Log-probability per piece. `vocabs` are the backward model's own."""
     for window in batched(pairs, 10_000):
-        given, scored = (
-            vocabs.src.encode([trg for _, trg in window]),
-            vocabs.trg.encode([src for src, _ in window]),
-        )
+        given, scored = (vocabs.src.encode([trg for _, trg in window]), vocabs.trg.encode([src for src, _ in window]))
         examples = [Example(a[:_MAX_PIECES], b[:_MAX_PIECES]) for a, b in zip(given, scored, strict=True)]
         scores = [0.0] * len(window)
         for group, batch in make_batches(examples, _BATCH_PIECES):
@@ -31,9 +28,7 @@ def backward_scores(pairs: Iterable[Row], model: Model, vocabs: Vocabs) -> Itera
         yield from scores
 
 
-def run(
-    *, model: Path, vocabs: list[Path], shard: Path, scores: Path, threads: int = 1, gpus: int = 0
-) -> None:
+def run(*, model: Path, vocabs: list[Path], shard: Path, scores: Path, threads: int = 1, gpus: int = 0) -> None:
     device, vocabularies = runtime.prepare(threads, gpus), Vocabs.load(vocabs, backward=True)
     values = backward_scores(read_rows(shard), load_model(model, vocabularies).to(device), vocabularies)
     with runtime.autocast(device, "mixed"):

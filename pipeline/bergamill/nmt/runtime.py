@@ -1,13 +1,18 @@
 """Set torch up for the threads and GPUs that a job was given."""
 
 import ctypes
+import os
 import sys
 from contextlib import AbstractContextManager
 from typing import Any
 
 import torch
 
+from bergamill.nmt.processor import bfloat16_is_faster
 from bergamill.toolchain.devices import missing_gpu
+
+# oneDNN compiles a kernel for each shape of product, and by default forgets all but a thousand.
+_KERNEL_CACHES = dict.fromkeys(("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"), "8192")
 
 
 def prepare(threads: int, gpus: int, rank: int = 0) -> torch.device:
@@ -15,6 +20,7 @@ def prepare(threads: int, gpus: int, rank: int = 0) -> torch.device:
     # Tiny values late in training would otherwise slow a CPU many times over.
     torch.set_flush_denormal(True)
     _keep_freed_memory()
+    os.environ.update(_KERNEL_CACHES | dict(os.environ))
     if not gpus:
         return torch.device("cpu")
     if torch.cuda.device_count() < gpus:
@@ -32,8 +38,10 @@ def _keep_freed_memory() -> None:
 
 
 def reduced_precision(device: torch.device, precision: str) -> torch.dtype | None:
-    if device.type != "cuda" or precision != "mixed":
+    if precision != "mixed":
         return None
+    if device.type == "cpu":
+        return torch.bfloat16 if bfloat16_is_faster() else None
     return torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float16
 
 

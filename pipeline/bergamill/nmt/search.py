@@ -32,9 +32,7 @@ def _next_scores(models: Sequence[Model], states: list[State], previous: Tensor 
 
 
 @torch.no_grad()
-def search_batch(
-    models: Sequence[Model], sources: Sequence[list[int]], options: Decoding
-) -> list[list[Hypothesis]]:
+def search_batch(models: Sequence[Model], sources: Sequence[list[int]], options: Decoding) -> list[list[Hypothesis]]:
     """A finished hypothesis keeps its place in the beam, and a finished sentence leaves the batch."""
     device = models[0].output.bias.device
     src, src_mask = (torch.from_numpy(array).to(device) for array in pad(sources))

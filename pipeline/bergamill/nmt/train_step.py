@@ -31,9 +31,7 @@ log = logging.getLogger(__name__)
 def initial_model(settings: TrainSettings, vocabs: Vocabs, start_from: Path | None) -> Model:
     options = settings.options
     torch.manual_seed(settings.seed)
-    model = build_model(
-        options, vocabs, options.dropout_rnn if options.type == "s2s" else options.transformer_dropout
-    )
+    model = build_model(options, vocabs, options.dropout_rnn if options.type == "s2s" else options.transformer_dropout)
     if start_from:
         fresh = copy_matching(StoredModel.read(start_from, vocabs), model)
         log.info("Starting from %s; %d tensors are new.", start_from, len(fresh))

@@ -58,9 +58,7 @@ def lead(learner: Learner, stream: BatchStream, validator: Validator, checkpoint
     if learner.updates % options.valid_freq or not history.validations:
         validate()
     learner.smoothed.load_state_dict(best)
-    log.info(
-        "Stopped after %d updates; keeping the model of update %d.", learner.updates, history.best_update
-    )
+    log.info("Stopped after %d updates; keeping the model of update %d.", learner.updates, history.best_update)
     return history
 
 

@@ -8,6 +8,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from bergamill.config.options import Shape
+from bergamill.nmt.kernels import attend, dropout, gated_scan, lowered
 from bergamill.nmt.model import Architecture, Decoded, Model, Product, State
 from bergamill.nmt.positions import position_table
 
@@ -25,7 +26,7 @@ class AddNorm(nn.Module):
         self.bias = nn.Parameter(torch.zeros(width))
 
     def forward(self, x: Tensor, change: Tensor) -> Tensor:
-        total = x + F.dropout(change, self.dropout, self.training)
+        total = x + dropout(change, self.dropout if self.training else 0)
         return F.layer_norm(total, self.scale.shape, self.scale, self.bias, eps=1e-6)
 
 
@@ -54,14 +55,13 @@ class Attention(nn.Module):
         return x.unflatten(-1, (self.heads, -1)).transpose(1, 2)
 
     def keys_and_values(self, x: Tensor) -> list[Tensor]:
+        x = lowered(x)
         return [self._split(self.key(x)), self._split(self.value(x))]
 
     def forward(
         self, x: Tensor, keys: Tensor, values: Tensor, mask: Tensor | None = None, causal: bool = False
     ) -> Tensor:
-        mixed = F.scaled_dot_product_attention(
-            self._split(self.query(x)), keys, values, mask, is_causal=causal
-        )
+        mixed = attend(self._split(self.query(x)), keys, values, mask, causal)
         return self.norm(x, self.out(mixed.transpose(1, 2).flatten(2)))
 
     def first_head(self, x: Tensor, keys: Tensor, mask: Tensor) -> Tensor:
@@ -95,11 +95,8 @@ class Ssru(nn.Module):
     def advance(self, x: Tensor, history: list[Tensor]) -> tuple[Tensor, list[Tensor]]:
         forget = self.forget(x).float().sigmoid()
         fresh = (1 - forget) * self.candidate(x)
-        cell, cells = history[0], []
-        for kept_share, addition in zip(forget.unbind(1), fresh.unbind(1), strict=True):
-            cell = torch.addcmul(addition, kept_share, cell)
-            cells.append(cell)
-        return self.norm(x, F.relu(torch.stack(cells, dim=1))), [cell]
+        cells = gated_scan(forget, fresh, history[0])
+        return self.norm(x, F.relu(cells)), [cells[:, -1]]
 
 
 class EncoderLayer(nn.Module):
@@ -136,7 +133,7 @@ class Transformer(Model):
         _, length, width = embedded.shape
         table = _positions(1 << (start + length).bit_length(), width, embedded.device)
         placed = embedded * math.sqrt(width) + table[start : start + length]
-        return F.dropout(placed, self.dropout, self.training)
+        return dropout(placed, self.dropout if self.training else 0)
 
     def start(self, src: Tensor, src_mask: Tensor) -> State:
         mask = src_mask[:, None, None, :]

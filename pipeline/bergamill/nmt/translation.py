@@ -32,9 +32,7 @@ def _own_search(paths: list[Path], vocabs: Vocabs, options: Decoding, threads: i
     return run
 
 
-def _open_search(
-    paths: list[Path], vocabs: Vocabs, settings: DecodeSettings, threads: int, gpus: int
-) -> Search:
+def _open_search(paths: list[Path], vocabs: Vocabs, settings: DecodeSettings, threads: int, gpus: int) -> Search:
     if settings.decoder == "ctranslate2" and len(paths) == 1:
         stored = StoredModel.read(paths[0], vocabs)
         if (stored.shape.type, stored.shape.transformer_decoder_autoreg) == ("transformer", "self-attention"):
@@ -46,12 +44,7 @@ def _open_search(
 
 class TextTranslator:
     def __init__(
-        self,
-        models: list[Path],
-        vocabs: list[Path],
-        settings: DecodeSettings,
-        threads: int = 1,
-        gpus: int = 0,
+        self, models: list[Path], vocabs: list[Path], settings: DecodeSettings, threads: int = 1, gpus: int = 0
     ) -> None:
         self._vocabs, self._max_length = Vocabs.load(vocabs, settings.backward), settings.options.max_length
         self._search = _open_search(models, self._vocabs, settings, threads, gpus)

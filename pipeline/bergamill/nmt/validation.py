@@ -25,8 +25,7 @@ class Validator:
     def scores(self, model: Model) -> dict[str, float]:
         options = self._options
         decoding = Decoding(
-            beam_size=options.beam_size,
-            mini_batch_words=max(1, options.mini_batch_words // options.beam_size),
+            beam_size=options.beam_size, mini_batch_words=max(1, options.mini_batch_words // options.beam_size)
         )
         with autocast(model.output.bias.device, options.precision):
             total = sum(log_probabilities(model, batch).sum().item() for batch in self._batches)

@@ -65,6 +65,4 @@ def open_bytes(path: Path, name: str | None = None) -> Iterator[io.BufferedReade
         try:
             yield stream
         except (EOFError, zlib.error, gzip.BadGzipFile, lzma.LZMAError, zstandard.ZstdError) as error:
-            raise UserError(
-                f"{name or path} is cut off or damaged ({error}). Download or copy it again."
-            ) from error
+            raise UserError(f"{name or path} is cut off or damaged ({error}). Download or copy it again.") from error

@@ -25,9 +25,7 @@ def visible_gpus() -> list[str]:
     allowed = os.environ.get("CUDA_VISIBLE_DEVICES")
     if allowed is None:
         return present
-    return [
-        name for name in map(str.strip, allowed.split(",")) if name in present or name[:4] in ("GPU-", "MIG-")
-    ]
+    return [name for name in map(str.strip, allowed.split(",")) if name in present or name[:4] in ("GPU-", "MIG-")]
 
 
 def missing_gpu(wanted: int, found: int, looker: str) -> UserError:

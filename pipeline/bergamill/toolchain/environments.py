@@ -14,8 +14,8 @@ from pathlib import Path
 from filelock import FileLock
 
 from bergamill.errors import UserError
-from bergamill.text.hashing import digest
 from bergamill.locations import cache_folder, workflow_folder
+from bergamill.text.hashing import digest
 
 log = logging.getLogger(__name__)
 
@@ -38,9 +38,7 @@ class Environment:
 
     @property
     def folder(self) -> Path:
-        key = digest(
-            [self.pins, self.build_variables, sys.base_prefix, sys.version_info[:2], platform.machine()]
-        )
+        key = digest([self.pins, self.build_variables, sys.base_prefix, sys.version_info[:2], platform.machine()])
         return cache_folder() / "envs" / f"{self.name}-{key}"
 
     def program(self, name: str) -> Path:
@@ -59,14 +57,12 @@ class Environment:
         if self.compiled:
             _require_compiler(self.name)
         venv.create(folder, clear=True, symlinks=True)
-        python = folder / "bin" / "python"
+        python = str(folder / "bin" / "python")
         install = [sys.executable, "-m", "pip", "--python", python, "install", "--quiet", "--no-compile"]
         # pip's cache may hold a wheel that was built with other flags.
         install += ["--no-cache-dir"] if self.compiled else []
-        for command in ([*install, "--requirement", self.lock_file], [python, "-c", self.check]):
-            result = subprocess.run(
-                command, env=os.environ | self.build_variables, capture_output=True, text=True
-            )
+        for command in ([*install, "--requirement", str(self.lock_file)], [python, "-c", self.check]):
+            result = subprocess.run(command, env=os.environ | self.build_variables, capture_output=True, text=True)
             if result.returncode:
                 log.info("%s", result.stdout + result.stderr)
                 raise UserError(

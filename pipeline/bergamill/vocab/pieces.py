@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import sentencepiece
 
@@ -36,7 +36,7 @@ class Vocab:
         return one_line(self._processor.decode(list(ids)))
 
 
-def _sampling(alpha: float) -> dict[str, float]:
+def _sampling(alpha: float) -> dict[str, Any]:
     sampling = {"enable_sampling": True, "alpha": alpha, "nbest_size": -1} if alpha else {}
     return {"num_threads": 1, **sampling}
 

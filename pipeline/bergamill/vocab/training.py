@@ -33,9 +33,7 @@ def learn(lines: Iterable[str], settings: VocabSettings) -> bytes:
                 f"experiment.spm-vocab-size is {settings.spm_vocab_size}, but the corpus yields only {found} pieces."
                 f" Set it to {size} or less, or add data."
             )
-        log.warning(
-            "The corpus is too small for %d pieces; the vocabulary gets %d.", settings.spm_vocab_size, size
-        )
+        log.warning("The corpus is too small for %d pieces; the vocabulary gets %d.", settings.spm_vocab_size, size)
     return proto
 
 

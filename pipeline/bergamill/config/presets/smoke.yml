@@ -13,9 +13,9 @@ experiment:
   student-model: micro
 marian-args:
   training-backward:
-    <<: &seconds {dim-emb: 64, mini-batch-words: 500, lr-warmup: 20, valid-freq: 100, save-freq: 50}
+    <<: &seconds {dim-emb: 64, mini-batch-words: 500, lr-warmup: 20, valid-freq: 50, save-freq: 50}
     dim-rnn: 64
-    after-batches: 120
+    after-batches: 80
   training-teacher:
     <<: *seconds
     transformer-dim-ffn: 128
@@ -23,14 +23,14 @@ marian-args:
     dec-depth: 1
     learn-rate: 0.008
     transformer-dropout: 0
-    after-batches: 300
+    after-batches: 150
   training-student:
     mini-batch-words: 500
     learn-rate: 0.006
     lr-warmup: 20
     guided-alignment-weight: 0.3
-    after-batches: 200
-    valid-freq: 100
+    after-batches: 150
+    valid-freq: 50
     save-freq: 50
   training-student-finetuned: {after-batches: 10, lr-warmup: 2, valid-freq: 10}
   decoding-backward: {beam-size: 1}

@@ -1,0 +1,108 @@
+import json
+import random
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import toy
+from bergamill.align import corpus
+from bergamill.align.eflomal import Aligner
+from bergamill.align.lexical import candidates
+from bergamill.align.links import parse_links, symmetrise
+from bergamill.align.spans import LinkedPair, Side
+from bergamill.config.settings import AlignSettings
+from bergamill.text.streams import read_rows
+from bergamill.text.words import words
+from bergamill.toolchain.environments import EFLOMAL
+
+
+def align(tmp_path, pairs, chunk_lines=10_000, name="priors"):
+    settings = AlignSettings(alignment_chunk_lines=chunk_lines, alignment_effort=0.1, seed=1)
+    files = {key: tmp_path / key for key in ("aligned", "stats")}
+    corpus.run(settings=settings, corpus=toy.write_tsv(tmp_path / "in.tsv", pairs), new_priors=tmp_path / name, **files)
+    return list(read_rows(files["aligned"])), json.loads(files["stats"].read_text())
+
+
+def linked_words(pair):
+    return {(pair.src.text[slice(*pair.src.words[i])], pair.trg.text[slice(*pair.trg.words[j])]) for i, j in pair.links}
+
+
+def test_eflomal_finds_the_true_links_where_word_order_changes(tmp_path):
+    rows, _ = align(tmp_path, toy.TRAIN[:600])
+
+    found = [(src.split()[i], trg.split()[j]) for src, trg, links in rows for i, j in parse_links(links)]
+
+    assert sum(toy.WORDS[src] == trg for src, trg in found) > 0.95 * sum(len(row[0].split()) for row in rows)
+
+
+def test_chunks_keep_every_line_in_order_and_count_those_without_links(tmp_path):
+    pairs = [*toy.TRAIN[:11], ("", "wex"), *toy.TRAIN[11:23], ("bolu " * 1100, "wex")]
+
+    rows, stats = align(tmp_path, pairs, chunk_lines=10)
+
+    assert [tuple(row[:2]) for row in rows] == pairs
+    assert rows[11][2] == rows[24][2] == ""
+    assert stats["dropped"]["no-links"] == sum(not row[2] for row in rows)
+
+
+def test_an_aligner_that_crashes_fails_the_step(tmp_path):
+    aligner = Aligner(AlignSettings(alignment_chunk_lines=10, alignment_effort=0.1, seed=1), (words, words))
+
+    with pytest.raises(Exception, match="eflomal"):
+        list(aligner.links([toy.write_tsv(tmp_path / "in.tsv", toy.TRAIN[:5])], tmp_path / "no such priors"))
+
+
+def test_eflomal_is_built_for_any_processor():
+    EFLOMAL.program("python")
+    (binary,) = EFLOMAL.folder.glob("lib/*/site-packages/eflomal/bin/eflomal")
+
+    assert b"-march=native" not in binary.read_bytes()
+    assert "march" not in EFLOMAL.build_variables["MAKEFLAGS"]
+
+
+def test_symmetrising_grows_from_the_agreed_links():
+    assert symmetrise([(0, 0), (1, 1), (3, 0), (5, 5)], [(0, 0), (1, 1), (1, 2)]) == {(0, 0), (1, 1), (1, 2), (5, 5)}
+
+
+def test_words_are_found_after_an_emoji_and_without_spaces():
+    assert words("a 😀 good, day") == ["a", "😀", "good", ",", "day"]
+    assert words("我喜欢音乐") == ["我", "喜欢", "音乐"]
+
+
+@pytest.mark.parametrize(
+    ("changed", "expected"),
+    [
+        (("STRASSE GUT", "ROAD GOOD"), {("STRASSE", "ROAD"), ("GUT", "GOOD")}),
+        (("Str aße gut", "road good"), {("Str aße", "road"), ("gut", "good")}),
+        (("Straßegut", "road good"), {("Straße", "road"), ("gut", "good")}),
+    ],
+)
+def test_links_still_join_the_same_words_after_a_change(changed, expected):
+    pair = LinkedPair(Side.of("Straße gut"), Side.of("road good"), [(0, 0), (1, 1)]).changed_to(*changed)
+
+    assert {(src.strip(), trg) for src, trg in linked_words(pair)} == expected
+
+
+@given(seed=st.integers(0, 10_000), alpha=st.sampled_from([0, 0.2]))
+def test_piece_links_spell_the_linked_words_under_noise_and_sampling(vocabs, seed, alpha):
+    pair = LinkedPair(Side.of("alk Straße stan"), Side.of("road fey ovva"), [(0, 1), (1, 0), (2, 2)])
+    pair = pair.with_inline_noise(random.Random(seed))
+    (src, src_spans), (trg, trg_spans) = vocabs.src.encode_with_spans([pair.src.text, pair.trg.text], alpha)
+
+    links = pair.piece_links(src_spans, trg_spans)
+
+    sources_of = {j: tuple(i for i, other in links if other == j) for _, j in links}
+    spelt = {
+        (
+            vocabs.src.decode([src[i] for i in group]),
+            vocabs.trg.decode([trg[j] for j in sorted(sources_of) if sources_of[j] == group]),
+        )
+        for group in sources_of.values()
+    }
+    (noise,) = set(pair.src.text.split()) - {"alk", "Straße", "stan"}
+    assert spelt == {("alk", "fey"), ("Straße", "road"), ("stan", "ovva"), (noise, noise)}
+
+
+def test_the_shortlist_has_a_row_for_every_source_id():
+    assert candidates([([3, 4], [7, 8], [(0, 1), (1, 0)])], src_size=6) == [[7, 8], [], [], [8], [7], []]

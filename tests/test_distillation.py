@@ -1,0 +1,60 @@
+import json
+
+import pytest
+
+import toy
+from bergamill.config.settings import CutSettings
+from bergamill.data import distillation
+from bergamill.nmt.translation import translate_rows
+from bergamill.text import shards
+from bergamill.text.streams import read_rows, write_lines, write_rows
+
+
+def shouted(tmp_path, lines, count):
+    """Split, and translate each shard with a stand-in that writes capitals."""
+    inputs, outputs = ([tmp_path / f"{n}.{kind}.zst" for n in range(count)] for kind in ("in", "out"))
+    shards.split(corpus=toy.write_tsv(tmp_path / "corpus.tsv", zip(lines)), shards=inputs)
+    for given, made in zip(inputs, outputs, strict=True):
+        write_rows(made, translate_rows(read_rows(given), lambda texts: [[text.upper()] for text in texts]))
+    return {"shards": inputs, "translated": outputs, "corpus": tmp_path / "joined", "stats": tmp_path / "stats"}
+
+
+@pytest.mark.parametrize(("lines", "count"), [(100, 12), (3, 20)])
+def test_shards_are_joined_in_order_and_may_be_empty(tmp_path, lines, count):
+    files = shouted(tmp_path, [f"line {n}" for n in range(lines)], count)
+
+    distillation.join(**files)
+
+    assert list(read_rows(files["corpus"])) == [[f"line {n}", f"LINE {n}"] for n in range(lines)]
+
+
+def test_a_shard_that_lost_a_line_is_an_error(tmp_path):
+    files = shouted(tmp_path, ["a", "b", "c", "d"], 2)
+    write_rows(files["translated"][1], [("c", "C")])
+
+    with pytest.raises(ValueError, match="has 1 lines, but was made from the 2"):
+        distillation.join(**files)
+
+
+def test_the_candidate_closest_to_the_reference_is_chosen():
+    found = [["ein Hund", "", "eine ||| Katze"], [""], ["erste", "zweite"]]
+    rows = [("a cat", "eine Katze"), ("nothing", "nichts"), ("mono",)]
+
+    assert list(translate_rows(rows, lambda _: found)) == [
+        ("a cat", "eine ||| Katze"),
+        ("nothing", ""),
+        ("mono", "erste"),
+    ]
+
+
+def test_the_worst_five_percent_go(tmp_path):
+    shard, scores, corpus, stats = (tmp_path / name for name in ("shard", "scores", "corpus", "stats"))
+    toy.write_tsv(shard, toy.TRAIN[:40])
+    write_lines(scores, ("-9" if n in (3, 30) else "-1" for n in range(40)))
+
+    distillation.cut(
+        settings=CutSettings(cefilter_drop=0.05), shards=[shard], scores=[scores], corpus=corpus, stats=stats
+    )
+
+    assert list(map(tuple, read_rows(corpus))) == [pair for n, pair in enumerate(toy.TRAIN[:40]) if n not in (3, 30)]
+    assert json.loads(stats.read_text())["dropped"] == {"low-score": 2}

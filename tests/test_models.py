@@ -1,0 +1,195 @@
+"""Models, search and the fast paths, each against a plain way of computing the same."""
+
+import itertools
+import math
+
+import pytest
+import torch
+import torch.nn.functional as F
+
+import toy
+from bergamill.config.options import Decoding, Shape, Training
+from bergamill.errors import UserError
+from bergamill.nmt import kernels
+from bergamill.nmt.batches import Batch, Example, group_by_length
+from bergamill.nmt.ctranslate import Translator
+from bergamill.nmt.loss import TrainingLoss, alignment_loss, log_probabilities, tensors
+from bergamill.nmt.optimizer import learning_rate, orthogonalise
+from bergamill.nmt.search import search, search_batch
+from bergamill.nmt.weights import build_model, load_model, to_stored
+from bergamill.vocab.pieces import EOS, UNK, Vocab, Vocabs
+
+SIZES = {
+    "dim_emb": 16,
+    "dim_rnn": 12,
+    "enc_depth": 2,
+    "dec_depth": 2,
+    "transformer_heads": 2,
+    "transformer_dim_ffn": 24,
+}
+SHAPES = {
+    "teacher": Shape(**SIZES),
+    "student": Shape(**SIZES, transformer_decoder_autoreg="rnn"),
+    "s2s": Shape(**SIZES, type="s2s"),
+}
+HAS_BFLOAT16 = torch.ops.mkldnn._is_mkldnn_bf16_supported()
+each_kind = pytest.mark.parametrize("kind", SHAPES)
+
+
+def random_model(kind, vocabs, seed=0):
+    torch.manual_seed(seed)
+    model = build_model(SHAPES[kind], vocabs).eval()
+    with torch.no_grad():
+        for parameter in model.parameters():
+            parameter.add_(0.2 * torch.randn_like(parameter))
+    return model
+
+
+def examples(vocabs, count=6):
+    sources, targets = zip(*toy.TRAIN[:count], strict=True)
+    return [
+        Example(*ids, [(0, 0), (1, 0), (2, 1)]) for ids in zip(*map(vocabs.src.encode, (sources, targets)), strict=True)
+    ]
+
+
+def gradients(loss, parameters):
+    return torch.cat([gradient.flatten() for gradient in torch.autograd.grad(loss, list(parameters))])
+
+
+@each_kind
+def test_decoding_step_by_step_equals_decoding_at_once(kind, vocabs):
+    model = random_model(kind, vocabs)
+    src, src_mask, trg, _, _ = tensors(Batch.of(examples(vocabs)), torch.device("cpu"))
+    state = model.start(src, src_mask)
+
+    steps = [model.step(previous, state) for previous in [None, *trg.unbind(1)[:-1]]]
+
+    torch.testing.assert_close(torch.stack(steps, 1), model(src, src_mask, trg).hidden, atol=1e-4, rtol=1e-4)
+
+
+@each_kind
+def test_padding_changes_no_score(kind, vocabs):
+    model, batch = random_model(kind, vocabs), examples(vocabs)
+
+    alone = torch.cat([log_probabilities(model, Batch.of([example])) for example in batch])
+
+    torch.testing.assert_close(log_probabilities(model, Batch.of(batch)), alone)
+
+
+@each_kind
+def test_an_ensemble_scores_hypotheses_as_the_mean_of_its_members(kind, vocabs):
+    models = [random_model(kind, vocabs, seed) for seed in (1, 2)]
+    sources = [example.src for example in examples(vocabs, 3)]
+
+    for source, found in zip(sources, search_batch(models, sources, Decoding(beam_size=3)), strict=True):
+        batch = Batch.of([Example(source, [*ids, EOS]) for _, ids in found])
+        expected = sum(log_probabilities(model, batch) for model in models) / 2 / torch.tensor(batch.trg_mask.sum(1))
+        assert [score for score, _ in found] == pytest.approx(sorted(expected.tolist(), reverse=True), abs=1e-3)
+        assert len({tuple(ids) for _, ids in found}) == 3
+        assert all(ids and UNK not in ids for _, ids in found)
+
+
+def test_results_do_not_depend_on_batching(vocabs):
+    model, sources = random_model("student", vocabs), [example.src for example in examples(vocabs)]
+
+    assert search([model], sources, Decoding(beam_size=2, mini_batch_words=1)) == search(
+        [model], sources, Decoding(beam_size=2)
+    )
+
+
+def test_ctranslate2_computes_our_teacher(vocabs):
+    model, sources = random_model("teacher", vocabs), [example.src for example in examples(vocabs)]
+    options = Decoding(precision="float32")
+
+    theirs = Translator(to_stored(model, vocabs), vocabs, options, threads=1, gpus=0)(sources)
+
+    assert [ids[:8] for (ids,) in theirs] == [ids[:8] for (ids,) in search([model], sources, options)]
+
+
+@each_kind
+def test_a_stored_model_loads_as_it_was_and_only_with_its_vocabulary(kind, vocabs, vocab_file, tmp_path):
+    model, batch, path = random_model(kind, vocabs), Batch.of(examples(vocabs)), tmp_path / "model.npz"
+    to_stored(model, vocabs).write(path, vocabs)
+    other = Vocab(vocab_file.read_bytes().replace(b"__misc9__", b"__other__"))
+
+    assert log_probabilities(load_model(path, vocabs), batch).equal(log_probabilities(model, batch))
+    with pytest.raises(UserError, match="another vocabulary"):
+        load_model(path, Vocabs(other, other))
+
+
+@pytest.mark.parametrize("count", [3, 40])
+def test_the_chunked_loss_and_its_gradients_are_the_plain_ones(vocabs, count, monkeypatch):
+    monkeypatch.setattr("bergamill.nmt.loss._CHUNK_FLOATS", 1)
+    model, batch = random_model("student", vocabs), tensors(Batch.of(examples(vocabs, count)), torch.device("cpu"))
+
+    fast, plain = (TrainingLoss(model, 0.1, 0.3, chunked)(*batch) for chunked in (True, False))
+
+    assert fast.item() == pytest.approx(plain.item(), rel=1e-5)
+    torch.testing.assert_close(*(gradients(loss, model.parameters()) for loss in (fast, plain)), atol=1e-3, rtol=1e-3)
+
+
+@each_kind
+@pytest.mark.skipif(not HAS_BFLOAT16, reason="this processor has no bfloat16 kernels")
+def test_bfloat16_gives_nearly_the_float32_loss_and_gradients(kind, vocabs):
+    model, batch = random_model(kind, vocabs), tensors(Batch.of(examples(vocabs, 40)), torch.device("cpu"))
+
+    with torch.autocast("cpu", torch.bfloat16):
+        fast = TrainingLoss(model, 0.1, 0.3, True)(*batch)
+    plain = TrainingLoss(model, 0.1, 0.3, False)(*batch)
+
+    assert fast.item() == pytest.approx(plain.item(), rel=0.01)
+    ours, exact = (gradients(loss, model.parameters()) for loss in (fast, plain))
+    assert (ours - exact).norm() < 0.05 * exact.norm()
+
+
+def test_the_scan_and_its_gradients_are_those_of_a_loop():
+    gates, inputs, first = (torch.rand(shape, requires_grad=True) for shape in ((2, 5, 3), (2, 5, 3), (2, 3)))
+    steps = zip(gates.unbind(1), inputs.unbind(1), strict=True)
+    looped = torch.stack(list(itertools.accumulate(steps, lambda c, s: s[0] * c + s[1], initial=first))[1:], 1)
+
+    scanned = kernels.gated_scan(gates, inputs, first)
+
+    torch.testing.assert_close(scanned, looped)
+    torch.testing.assert_close(*(gradients(c.square().sum(), (gates, inputs, first)) for c in (scanned, looped)))
+
+
+def test_dropout_drops_its_share_keeps_the_mean_and_follows_the_seed():
+    def dropped(seed):
+        torch.manual_seed(seed)
+        return kernels.dropout(torch.ones(333, 301), 0.3)
+
+    assert (dropped(1) == 0).float().mean().item() == pytest.approx(0.3, abs=0.01)
+    assert dropped(1).mean().item() == pytest.approx(1, abs=0.01)
+    assert dropped(1).equal(dropped(1))
+    assert not dropped(1).equal(dropped(2))
+
+
+def test_the_links_of_one_target_piece_share_its_weight():
+    attention = torch.tensor([[[0.5, 0.25, 0.25], [0.1, 0.1, 0.8]]])
+    links = torch.tensor([[0, 0, 0], [0, 1, 0], [0, 2, 1]])
+
+    expected = -(math.log(0.5) + math.log(0.25)) / 2 - math.log(0.8)
+
+    assert alignment_loss(attention, links).item() == pytest.approx(expected, rel=1e-4)
+
+
+def test_orthogonalising_keeps_directions_and_evens_out_their_sizes():
+    torch.manual_seed(0)
+    matrices = torch.randn(2, 12, 5) * torch.tensor([10, 3, 1, 1, 0.5])
+    left, _, right = torch.linalg.svd(matrices, full_matrices=False)
+
+    assert F.cosine_similarity(orthogonalise(matrices).flatten(1), (left @ right).flatten(1)).min() > 0.97
+
+
+def test_the_rate_warms_up_and_decays():
+    marian = Training(learn_rate=1, lr_warmup=100, lr_decay_inv_sqrt=100)
+    linear = Training(learn_rate=1, lr_warmup=100, lr_decay_linear=True, after_batches=300)
+
+    assert [learning_rate(marian, update) for update in (50, 100, 400)] == [0.5, 1, 0.5]
+    assert [learning_rate(linear, update) for update in (50, 201, 300)] == [0.5, 0.5, 0.005]
+
+
+def test_batches_stay_within_their_pieces_and_lose_no_sentence():
+    lengths = [(3, 5), (9, 2), (4, 4), (30, 1), (5, 5), (2, 2)]
+
+    assert list(group_by_length(lengths, 15)) == [[5, 2, 0], [4], [1], [3]]

@@ -1,0 +1,139 @@
+"""The whole graph on the toy languages, with a joint vocabulary and mono text; then changes to that run."""
+
+import gzip
+import hashlib
+import json
+import re
+import shutil
+
+import pytest
+
+import toy
+from bergamill.cli.jobs import TARGETS
+from bergamill.text.streams import read_rows
+from harness import bergamill, in_fxtranslate, in_wasm, run, run_folder, scores, share_equal
+
+SOURCES, REFERENCES = map(list, zip(*toy.UNSEEN, strict=True))
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    config = toy.write_config(tmp_path_factory.mktemp("a user's $folder"))
+    return config, run(config)
+
+
+@pytest.fixture
+def folder(finished):
+    return run_folder(finished[0])
+
+
+@pytest.fixture
+def moved(finished, tmp_path):
+    """A copy of the run, its config and its data in another place."""
+    shutil.copytree(finished[0].parent, tmp_path / "moved")
+    return tmp_path / "moved"
+
+
+def due(config, *arguments):
+    """The steps that a run would work on."""
+    rows = (line.split() for line in bergamill("plan", config, *arguments).stdout.splitlines())
+    return {row[0].rstrip("*") for row in rows if len(row) == 8 and row[2].isdigit() and row[2] != "0"}
+
+
+def test_every_step_leaves_a_log_and_a_benchmark(folder):
+    for kind in ("logs", "benchmarks"):
+        assert {path.name for path in (folder / kind).iterdir()} == set(TARGETS)
+
+
+def test_the_run_ends_with_scores_and_samples(finished, folder):
+    found = scores(folder)
+
+    assert list(found) == ["backward", "teacher-1", "student", "student-finetuned", "quantized"]
+    assert min(found.values()) > 90
+    assert re.search(r"quantized +file_test.tsv +\d", finished[1].stdout)
+    assert toy.TEST[0][0] in finished[1].stdout
+
+
+def test_both_engines_translate_unseen_sentences(folder):
+    assert share_equal(in_wasm(folder / "export", SOURCES), REFERENCES) > 0.9
+    assert share_equal(in_fxtranslate(folder / "export", SOURCES), REFERENCES) > 0.9
+    assert share_equal(in_fxtranslate(folder / "export", SOURCES, "--no-shortlist"), REFERENCES) > 0.9
+
+
+def test_html_tags_follow_their_words_when_the_order_changes(folder):
+    sources = [source.split() for source in SOURCES if len(source.split()) == 5]
+    marked = [f"<b>{a}</b> {b} {c} {d} <i>{e}</i>" for a, b, c, d, e in sources]
+
+    found = [
+        [re.findall(rf"<{tag}>\s*(.*?)\s*</{tag}>", line) for tag in "bi"]
+        for line in in_wasm(folder / "export", marked, html=True)
+    ]
+
+    assert share_equal(found, [[[toy.WORDS[words[0]]], [toy.WORDS[words[4]]]] for words in sources]) > 0.9
+
+
+def test_the_metadata_describes_the_model_file(folder):
+    model = gzip.decompress((folder / "export/model.qaaqab.intgemm.alphas.bin.gz").read_bytes())
+    metadata = json.loads((folder / "export/metadata.json").read_text())
+
+    assert (metadata["byteSize"], metadata["hash"]) == (len(model), hashlib.sha256(model).hexdigest())
+    assert (metadata["sourceLanguage"], metadata["modelConfig"]["dec-cell"]) == ("qaa", "ssru")
+
+
+def test_back_translations_stand_on_the_source_side_of_their_own_lines(folder):
+    truth = {trg: src for src, trg in toy.MONO_TRG}
+    sources, targets = zip(*read_rows(folder / "corpus/backtranslated.tsv.zst"), strict=True)
+
+    assert share_equal(sources, [truth[trg] for trg in targets]) > 0.8
+
+
+def test_a_second_run_does_nothing(finished, folder):
+    def times():
+        files = (path for path in folder.rglob("*") if path.is_file() and ".snakemake" not in path.parts)
+        return {path: path.stat().st_mtime_ns for path in files}
+
+    before = times()
+    run(finished[0])
+
+    assert times() == before
+
+
+def test_a_moved_run_with_other_cores_is_still_done(moved):
+    assert due(toy.write_config(moved), "--", "--cores", "7") == set()
+
+
+def test_another_student_retrains_no_teacher_and_needs_consent(moved):
+    config = toy.write_config(moved, marian_args={"training-student": {"dec-depth": 2}})
+    before = (run_folder(config) / "models/student/model.npz").read_bytes()
+
+    refusal = run(config, status=1).stderr
+
+    assert "dec-depth was 1 and is now 2" in refusal
+    assert "--retrain" in refusal
+    assert "teacher" not in refusal
+    assert len(refusal.splitlines()) < 6
+    assert (run_folder(config) / "models/student/model.npz").read_bytes() == before
+
+
+def test_a_new_test_set_retrains_nothing(moved):
+    toy.write_tsv(moved / "new.tsv", toy.UNSEEN)
+    config = toy.write_config(moved, datasets={"test": ["file_test.tsv", "file_new.tsv"]})
+
+    assert due(config).isdisjoint({"vocab", "backward", "teacher", "student", "finetune"})
+    assert "evaluate" in due(config)
+
+
+def test_a_new_test_set_that_was_trained_on_is_refused(moved):
+    toy.write_tsv(moved / "seen.tsv", toy.TRAIN[:20])
+    config = toy.write_config(moved, datasets={"test": ["file_seen.tsv"]})
+
+    assert "Scores would be too high" in run(config, "--until", "merge", status=1).stderr
+    assert "a new dev or test set has sentences that are in this corpus" in run(config, status=1).stderr
+    assert "teacher" not in due(toy.write_config(moved))
+
+
+def test_an_edited_corpus_is_named_as_the_cause(moved):
+    config = toy.write_config(moved)
+    toy.write_tsv(moved / "train.tsv", toy.TRAIN[1:])
+
+    assert re.search(r"train/file_train\S+ the file has other content", run(config, status=1).stderr)

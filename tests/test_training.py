@@ -1,0 +1,164 @@
+"""The training loop, fed by the real OpusTrainer."""
+
+import json
+import subprocess
+import sys
+from contextlib import closing
+
+import numpy as np
+import pytest
+
+import toy
+from bergamill.config.options import Training
+from bergamill.config.schema import Augmentation
+from bergamill.config.settings import Stage, TrainSettings
+from bergamill.errors import UserError
+from bergamill.nmt import train_step
+from bergamill.nmt.feed import open_feed
+from bergamill.nmt.learner import Learner
+from bergamill.nmt.validation import Validator
+
+ONE_STAGE = (Stage(name="train", mix={"parallel": 1}, until="parallel"),)
+TWO_STAGES = (
+    Stage(name="mixed", mix={"parallel": 0.6, "backtranslated": 0.4}, until="backtranslated", epochs=2),
+    Stage(name="original", mix={"parallel": 1}, until="parallel"),
+)
+NOISY = Augmentation(upper_case=0.1, title_case=0.1, typos=0.2, noise=0.02, inline_noise=0.1)
+OPTIONS = {
+    "dim_emb": 16, "enc_depth": 1, "dec_depth": 1, "transformer_heads": 2, "transformer_dim_ffn": 16,
+    "mini_batch_words": 300, "maxi_batch": 10, "learn_rate": 0.01, "optimizer": "muon", "after_batches": 30,
+    "valid_freq": 10, "save_freq": 7, "guided_alignment_weight": 0.1, "precision": "float32",
+}  # fmt: skip
+
+
+def settings(stages=ONE_STAGE, augmentation=NOISY, **options):
+    options = Training(**OPTIONS | options)
+    return TrainSettings(options=options, stages=stages, augmentation=augmentation, best_model="ce-mean-words", seed=5)
+
+
+@pytest.fixture
+def files(tmp_path, vocab_file):
+    def arguments(name, chosen):
+        corpora = {"parallel": toy.TRAIN[:200], "backtranslated": toy.MONO_TRG[:150]}
+        return {
+            "settings": chosen,
+            "corpora": [
+                toy.write_tsv(tmp_path / f"{corpus}.tsv", [(*pair, "0-0 1-1") for pair in corpora[corpus]])
+                for corpus in chosen.corpora
+            ],
+            "dev": toy.write_tsv(tmp_path / "dev.tsv", toy.DEV[:5]),
+            "vocabs": [vocab_file],
+            "model": tmp_path / name / "model.npz",
+            "record": tmp_path / name / "training.json",
+        }
+
+    return arguments
+
+
+def train(arguments):
+    train_step.run(**arguments)
+    return json.loads(arguments["record"].read_text())
+
+
+def weights(arguments):
+    with np.load(arguments["model"]) as arrays:
+        return np.concatenate([array.ravel() for name, array in arrays.items() if "special" not in name])
+
+
+def interrupted(arguments, at, monkeypatch):
+    update = Learner.update
+
+    def failing(self, batches):
+        if self.updates == at:
+            raise KeyboardInterrupt
+        return update(self, batches)
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Learner, "update", failing)
+        train(arguments)
+
+
+def test_a_resumed_run_ends_with_the_weights_of_an_unbroken_one(files, monkeypatch, caplog):
+    chosen = settings(TWO_STAGES, transformer_dropout=0.1, sentencepiece_alphas=(0.5, 0.5), precision="mixed")
+    whole, broken = files("whole", chosen), files("broken", chosen)
+    caplog.set_level("INFO")
+
+    for update in (9, 16, 23):
+        interrupted(broken, update, monkeypatch)
+    broken["model"].with_name(".checkpoint.pt.1234.partial").write_bytes(b"half a checkpoint")
+
+    assert train(broken) == train(whole)
+    assert "Resuming from update 21" in caplog.text
+    assert np.array_equal(weights(broken), weights(whole))
+
+
+def test_a_checkpoint_of_other_settings_is_set_aside_with_a_warning(files, monkeypatch, caplog):
+    interrupted(files("run", settings()), 9, monkeypatch)
+    changed = files("run", settings(learn_rate=0.02, after_batches=3))
+
+    assert train(changed)["updates"] == 3
+    assert "other settings or data" in caplog.text
+    assert len(list(changed["model"].parent.glob("checkpoint.*.pt"))) == 1
+
+
+def test_a_stall_in_the_first_stage_starts_the_second_with_fresh_patience(files, monkeypatch):
+    values = iter([3.0, 4.0, 4.0, 5.0, 4.5, 6.0, 6.0])
+    monkeypatch.setattr(Validator, "scores", lambda *_: {"ce-mean-words": next(values)})
+
+    record = train(files("run", settings(TWO_STAGES, after_batches=0, early_stopping=2, valid_freq=1)))
+
+    assert [each["stage"] for each in record["validations"]] == ["mixed"] * 3 + ["original"] * 4
+    assert record["best-update"] == 1
+
+
+def test_two_processes_learn_what_one_does_from_the_same_batches(files, tmp_path):
+    chosen = settings(optimizer="adam", optimizer_params=(0.9, 0.98, 1e-4), optimizer_delay=3, after_batches=8)
+    one, two = files("one", chosen), files("two", chosen)
+    script = tmp_path / "train.py"
+    script.write_text(
+        "from pathlib import PosixPath\nfrom bergamill.config.settings import *\nfrom bergamill.nmt import train_step\n"
+        f"train_step.run(**{two!r})"
+    )
+
+    subprocess.run(
+        [sys.executable, "-m", "torch.distributed.run", "--standalone", "--nproc-per-node=2", script], check=True
+    )
+    train(one)
+
+    np.testing.assert_allclose(weights(two), weights(one), atol=1e-5)
+
+
+def test_the_curriculum_mixes_and_then_turns_to_the_original_corpus(files):
+    arguments = files("run", settings(TWO_STAGES, Augmentation()))
+    corpora = dict(zip(("parallel", "backtranslated"), arguments["corpora"], strict=True))
+    original, seen = {src for src, _ in toy.TRAIN}, {"mixed": [], "original": []}
+
+    with open_feed(arguments["settings"], corpora) as feed, closing(feed.blocks(None)) as blocks:
+        while len(seen["original"]) < 300:
+            block = next(blocks)
+            seen[block.stage] += [line.split("\t")[0] in original for line in block.lines]
+
+    assert np.mean(seen["mixed"]) == pytest.approx(0.6, abs=0.02)
+    assert 300 <= seen["mixed"].count(False) < 360
+    assert all(seen["original"])
+
+
+def test_links_over_pieces_in_the_place_of_words_stop_training(files):
+    arguments = files("run", settings())
+    toy.write_tsv(arguments["corpora"][0], [("bolu stan", "wex ovva", "5-4")] * 200)
+
+    with pytest.raises(UserError, match="Links must count words"):
+        train(arguments)
+
+
+def test_a_rare_line_with_bad_links_is_skipped_and_counted(files):
+    arguments = files("run", settings(after_batches=2, maxi_batch=100))
+    with arguments["corpora"][0].open("a") as corpus:
+        corpus.write("bolu stan\twex ovva\t5-4\n")
+
+    assert train(arguments)["lines"]["links-out-of-range"] == 1
+
+
+def test_a_job_that_was_promised_a_gpu_and_sees_none_fails(files):
+    with pytest.raises(UserError, match="was given 99 GPU"):
+        train_step.run(**files("run", settings()), gpus=99)
