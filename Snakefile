@@ -1,4 +1,4 @@
-"""Parallel text in, an 8-bit Bergamot model out. Each step is a target; docs/steps.md describes them."""
+# Parallel text in, an 8-bit Bergamot model out. Each step is a target; docs/steps.md describes them.
 
 
 include: "rules/session.smk"

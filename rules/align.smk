@@ -1,4 +1,4 @@
-"""Link words for guided alignment, and pieces for the shortlist."""
+# Link words for guided alignment, and pieces for the shortlist.
 
 
 rule align_parallel:

@@ -1,4 +1,4 @@
-"""What rules share: their command, their resources, and the files that depend on the config."""
+# What rules share: their command, their resources, and the files that depend on the config.
 
 from bergamill.cli.resources import needs
 from bergamill.cli.steps import command_line, step_digest

@@ -1,4 +1,4 @@
-"""Bring each dataset in, describe it, clean it and score it."""
+# Bring each dataset in, describe it, clean it and score it.
 
 
 rule import_dataset:
@@ -9,9 +9,9 @@ rule import_dataset:
         "logs/download/{role}/{dataset}.log",
     benchmark:
         "benchmarks/download/{role}/{dataset}.tsv"
-    localrule: True
     wildcard_constraints:
         dataset=r"[a-z-]+_[\w-]+",
+    localrule: True
     threads: 1
     resources:
         **asking("import"),

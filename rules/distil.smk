@@ -1,4 +1,4 @@
-"""Translate corpora in shards, a job each, and drop the teacher's worst translations."""
+# Translate corpora in shards, a job each, and drop the teacher's worst translations.
 
 
 rule split_for_backward:

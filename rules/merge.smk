@@ -1,4 +1,4 @@
-"""Make one corpus of each kind, free of dev and test sentences, and learn the vocabulary."""
+# Make one corpus of each kind, free of dev and test sentences, and learn the vocabulary.
 
 
 rule hold_out:

@@ -1,4 +1,4 @@
-"""Quantize the student, score every model, and export."""
+# Quantize the student, score every model, and export.
 
 
 rule quantize_student:

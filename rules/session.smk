@@ -1,4 +1,4 @@
-"""Load the config, enter the run folder, and check the graph before any job starts."""
+# Load the config, enter the run folder, and check the graph before any job starts.
 
 import atexit
 import os
@@ -43,10 +43,11 @@ resolved = load()
 SNAPSHOT = snapshot_path(resolved)
 # A cluster job parses the workflow again, and must find the snapshot and not the user's file.
 workflow.config_settings.configfiles = [resolved.run_folder / SNAPSHOT]
-
-
 # Planning leaves no folder behind.
-workdir: resolved.run_folder if resolved.run_folder.exists() else os.environ.get(PLANNING_VARIABLE, resolved.run_folder)
+FOLDER = resolved.run_folder if resolved.run_folder.exists() else os.environ.get(PLANNING_VARIABLE, resolved.run_folder)
+
+
+workdir: FOLDER
 
 
 def own_cause(job):

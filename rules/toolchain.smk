@@ -1,4 +1,4 @@
-"""Build the tools' environments, and try the machine."""
+# Build the tools' environments, and try the machine.
 
 
 rule build_environment:
@@ -8,9 +8,9 @@ rule build_environment:
         "logs/toolchain/{tool}.log",
     benchmark:
         "benchmarks/toolchain/{tool}.tsv"
-    localrule: True
     wildcard_constraints:
         tool="eflomal|opustrainer",
+    localrule: True
     threads: 1
     resources:
         **asking("build-environment"),

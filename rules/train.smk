@@ -1,4 +1,4 @@
-"""Train the four kinds of model. A checkpoint stands beside a model and is no output, so it outlives a failure."""
+# Train the four kinds of model. A checkpoint stands beside a model and is no output, so it outlives a failure.
 
 
 TRAINING_TOOLS = ancient(["toolchain/machine.json", "toolchain/opustrainer.json"])

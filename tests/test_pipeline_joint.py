@@ -65,7 +65,7 @@ def test_html_tags_follow_their_words_when_the_order_changes(folder):
     marked = [f"<b>{a}</b> {b} {c} {d} <i>{e}</i>" for a, b, c, d, e in sources]
 
     found = [
-        [re.findall(rf"<{tag}>\s*(.*?)\s*</{tag}>", line) for tag in "bi"]
+        [re.findall(rf"<{tag}>\s*([^<\s][^<]*?)\s*</{tag}>", line) for tag in "bi"]
         for line in in_wasm(folder / "export", marked, html=True)
     ]
 

@@ -43,16 +43,16 @@ class Side:
         moved = [(start + added, end + added) if start >= at else (start, end) for start, end in self.words]
         return Side(f"{self.text[:at]} {noise}{self.text[at:]}", [*moved, (at + 1, at + added)])
 
-    def pieces_of_words(self, pieces: Sequence[Span]) -> list[list[int]]:
+    def pieces_of_words(self, pieces: Sequence[Span], with_spaces: bool) -> list[list[int]]:
         word_at = [-1] * (len(self.text) + 1)
         for word, (start, end) in enumerate(self.words):
             word_at[start:end] = [word] * (end - start)
         found: list[list[int]] = [[] for _ in self.words]
         for piece, (start, end) in enumerate(pieces):
             # All but the last byte of a character have an empty span, at that character.
-            covered = set(word_at[start : max(end, start + 1)]) - {-1}
+            covered = set(word_at[start : max(end, start + 1)] if start >= 0 else ()) - {-1}
             # A piece that is only a space starts the next word.
-            for word in covered or {word_at[end]} - {-1}:
+            for word in covered or {word_at[end] if with_spaces else -1} - {-1}:
                 found[word].append(piece)
         return found
 
@@ -105,5 +105,7 @@ class LinkedPair:
 
     def piece_links(self, src_pieces: Sequence[Span], trg_pieces: Sequence[Span]) -> list[Link]:
         """Every piece of a word is linked to every piece of its translation."""
-        of_src, of_trg = self.src.pieces_of_words(src_pieces), self.trg.pieces_of_words(trg_pieces)
+        # The space before a word is outside the word's HTML tags, so attention must not be led to it.
+        of_src = self.src.pieces_of_words(src_pieces, with_spaces=False)
+        of_trg = self.trg.pieces_of_words(trg_pieces, with_spaces=True)
         return sorted({(i, j) for src, trg in self.links for i in of_src[src] for j in of_trg[trg]})

@@ -39,6 +39,9 @@ class Training(Shape):
     optimizer: Literal["adam", "muon"] = "adam"
     optimizer_params: Annotated[tuple[BelowOne, BelowOne, BelowOne], Words] = (0.9, 0.98, 1e-9)
     learn_rate: Annotated[float, Field(gt=0)] = 0.0003
+    # Under Muon, embeddings and vectors go to Adam at this multiple of learn-rate.
+    adam_rate_factor: Annotated[float, Field(gt=0)] = 1
+    weight_decay: BelowOne = 0
     lr_warmup: Count = 0
     lr_decay_inv_sqrt: Count = 0
     lr_decay_linear: bool = False

@@ -2,10 +2,11 @@
 
 import json
 import os
+import signal
 import subprocess
 import tempfile
 from collections.abc import Generator, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -41,7 +42,7 @@ class Feed:
         }
         command = [OPUSTRAINER.program("python"), workflow_folder() / "envs" / "opustrainer_feed.py"]
         environment = os.environ | {"PYTHONHASHSEED": "0", "PYTHONUTF8": "1"}
-        with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment) as feeder:
+        with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment, process_group=0) as feeder:
             assert feeder.stdin and feeder.stdout
             try:
                 with feeder.stdin:
@@ -52,7 +53,9 @@ class Feed:
                 if feeder.wait():
                     raise RuntimeError(f"OpusTrainer ended with status {feeder.returncode}; see above.")
             finally:
-                feeder.kill()
+                # The group also holds the process that OpusTrainer shuffles in.
+                with suppress(ProcessLookupError):
+                    os.killpg(feeder.pid, signal.SIGKILL)
 
 
 def curriculum(settings: TrainSettings, datasets: dict[str, Path]) -> dict[str, Any]:

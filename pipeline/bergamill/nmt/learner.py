@@ -66,8 +66,12 @@ class Learner:
 
     def _step(self) -> None:
         options = self.settings.options
+        rate = learning_rate(options, self.updates)
+        if options.weight_decay:
+            with torch.no_grad():
+                torch._foreach_mul_(list(eight_bit.matrices(self.model)), 1 - rate * options.weight_decay)
         for optimizer in self._optimizers:
-            optimizer.param_groups[0]["lr"] = learning_rate(options, self.updates)
+            optimizer.param_groups[0]["lr"] = rate * optimizer.param_groups[0].get("factor", 1)
             self._scaler.unscale_(optimizer)
         if options.clip_norm:
             torch.nn.utils.clip_grad_norm_(self.model.parameters(), options.clip_norm, foreach=True)

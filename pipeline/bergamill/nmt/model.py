@@ -9,6 +9,9 @@ from torch import Tensor, nn
 from bergamill.config.options import Shape
 from bergamill.nmt.kernels import linear
 
+# Small, so that what is learnt soon outweighs what was drawn.
+_EMBEDDING_SCALE = 0.4
+
 
 @dataclass(frozen=True)
 class Architecture:
@@ -64,12 +67,12 @@ class Model(nn.Module, ABC):
         self.output = Product(
             "Wemb" if architecture.joint else "decoder_Wemb", "decoder_ff_logit_out_b", width, architecture.trg_size
         )
-        nn.init.normal_(self.output.weight, std=width**-0.5)
+        nn.init.normal_(self.output.weight, std=_EMBEDDING_SCALE * width**-0.5)
         # Target embeddings are the output layer's weight, and so are a joint vocabulary's source ones.
         self.src_embeddings = self.output.weight
         if not architecture.joint:
             self.src_embeddings = nn.Parameter(self.output.weight.new_empty(architecture.src_size, width))
-            nn.init.normal_(self.src_embeddings, std=width**-0.5)
+            nn.init.normal_(self.src_embeddings, std=_EMBEDDING_SCALE * width**-0.5)
 
     @abstractmethod
     def forward(self, src: Tensor, src_mask: Tensor, trg: Tensor, with_attention: bool = False) -> Decoded:

@@ -67,6 +67,7 @@ def make_optimizers(model: Model, options: Training) -> list[torch.optim.Optimiz
         is_embedding = parameter is model.output.weight or parameter is model.src_embeddings
         is_matrix = parameter.ndim == 2 and min(parameter.shape) > 1 and not is_embedding
         (for_muon if is_matrix and options.optimizer == "muon" else for_adam).append(parameter)
-    adam = torch.optim.Adam(for_adam, betas=(beta1, beta2), eps=epsilon, fused=True)
+    group = {"params": for_adam, "factor": options.adam_rate_factor if for_muon else 1}
+    adam = torch.optim.Adam([group], betas=(beta1, beta2), eps=epsilon, fused=True)
     in_bfloat16 = reduced_precision(model.output.bias.device, options.precision) is torch.bfloat16
     return [adam, Muon(for_muon, beta1, torch.bfloat16 if in_bfloat16 else torch.float32)] if for_muon else [adam]

@@ -3,6 +3,8 @@
 from icu4py.breakers import WordBreaker
 
 Span = tuple[int, int]
+# The span of the space that a tokenizer puts before a text.
+LEADING_SPACE = (-1, 0)
 
 
 def word_spans(text: str) -> list[Span]:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import sentencepiece
 
 from bergamill.text.streams import one_line
-from bergamill.text.words import Span
+from bergamill.text.words import LEADING_SPACE, Span
 
 EOS = 0
 UNK = 1
@@ -29,6 +29,10 @@ class Vocab:
     def encode_with_spans(self, texts: Sequence[str], alpha: float = 0) -> list[tuple[list[int], list[Span]]]:
         """Also give the characters that each piece but EOS stands for."""
         encoded = self._processor.encode(list(texts), return_type="offset_mapping", **_sampling(alpha))
+        for pieces in encoded:
+            # The space that is put before a text has an empty span at 0, as the first byte of a character has.
+            if pieces["pieces"][:1] == ["▁"]:
+                pieces["offsets"][0] = LEADING_SPACE
         return [([*pieces["ids"], EOS], pieces["offsets"]) for pieces in encoded]
 
     def decode(self, ids: Sequence[int]) -> str:
