@@ -26,8 +26,8 @@ datasets:
 
 # A fraction of the preset's training.
 marian-args:
-  training-backward: {after-batches: 200, valid-freq: 200}
-  training-teacher: {after-batches: 700, valid-freq: 350, transformer-dropout: 0}
-  training-student: {after-batches: 500, valid-freq: 250}
+  training-backward: {after-batches: 150, valid-freq: 150}
+  training-teacher: {after-batches: 500, valid-freq: 250, transformer-dropout: 0, dec-depth: 1}
+  training-student: {after-batches: 350, valid-freq: 175}
   training-student-finetuned: {after-batches: 20, valid-freq: 20}
   decoding-teacher: {beam-size: 2}

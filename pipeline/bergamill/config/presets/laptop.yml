@@ -17,6 +17,7 @@ marian-args:
     <<: &short-training
       optimizer: muon
       lr-decay-linear: true
+      weight-decay: 0.2
       label-smoothing: 0.1
       clip-norm: 1
       mini-batch-words: 1200
@@ -30,8 +31,8 @@ marian-args:
     dim-rnn: 128
     learn-rate: 0.01
     lr-warmup: 40
-    after-batches: 700
-    valid-freq: 350
+    after-batches: 600
+    valid-freq: 300
   training-teacher:
     <<: *short-training
     dim-emb: 128
@@ -39,18 +40,21 @@ marian-args:
     transformer-heads: 4
     enc-depth: 3
     dec-depth: 2
-    learn-rate: 0.004
-    lr-warmup: 100
+    learn-rate: 0.006
+    adam-rate-factor: 2
+    lr-warmup: 50
     transformer-dropout: 0.1
-    after-batches: 3000
-    valid-freq: 500
+    guided-alignment-weight: 0.1
+    after-batches: 3200
+    valid-freq: 800
   training-student:
     <<: *short-training
-    learn-rate: 0.003
+    learn-rate: 0.004
+    adam-rate-factor: 2
     lr-warmup: 50
     guided-alignment-weight: 0.1
-    after-batches: 2500
-    valid-freq: 500
+    after-batches: 2800
+    valid-freq: 700
   training-student-finetuned:
     learn-rate: 0.0002
     lr-warmup: 10
