@@ -5,6 +5,7 @@ include: "rules/session.smk"
 include: "rules/common.smk"
 include: "rules/toolchain.smk"
 include: "rules/data.smk"
+include: "rules/score.smk"
 include: "rules/merge.smk"
 include: "rules/align.smk"
 include: "rules/train.smk"
@@ -26,7 +27,7 @@ for target, files in {
     "download": dataset_files("imported", *ROLES),
     "analyze": analysis_charts(),
     "clean": dataset_files("cleaned", *CLEANED_ROLES),
-    "bicleaner": dataset_files("kept", "train"),
+    "bicleaner": [file for role in CLEANED_ROLES for file in kept_files(role)],
     "merge": [DEV, *overlap_checks()],
     "vocab": VOCABS,
     "backward": model_file("backward"),

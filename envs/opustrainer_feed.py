@@ -9,6 +9,7 @@ links has faults. A line that they changed comes out as `source TAB target TAB` 
 
 import json
 import logging
+import random
 import signal
 import sys
 from collections.abc import Iterable, Iterator
@@ -71,11 +72,24 @@ def blocks(request: dict[str, Any]) -> Iterator[dict[str, Any]]:
         state = current_state(trainer)
 
 
+def modified(request: dict[str, Any]) -> list[str]:
+    """Only apply modifiers, to the lines that the request holds."""
+    curriculum = {"datasets": {}, "stages": [], "seed": request["seed"], "modifiers": request["modifiers"]}
+    lines = request["modify"]
+    random.seed(request["seed"])
+    for modifier in CurriculumLoader().load(curriculum, basepath=".").modifiers:
+        lines = list(modifier(lines))
+    return lines
+
+
 def main() -> None:
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    # Slurm warns every process of a job. The trainer needs its lines until it has saved.
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
     logging.basicConfig(level=logging.WARNING, format="OpusTrainer: %(message)s")
-    for block in blocks(json.load(sys.stdin)):
-        print(json.dumps(block), flush=True)
+    request = json.load(sys.stdin)
+    for answer in [modified(request)] if "modify" in request else blocks(request):
+        print(json.dumps(answer), flush=True)
 
 
 if __name__ == "__main__":

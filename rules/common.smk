@@ -18,6 +18,10 @@ VOCABS = (
     if experiment.spm_vocab_split
     else ["vocab/vocab.spm"]
 )
+SCORED = [f"datasets/train/{each.file_name}" for each in deriving.scored_datasets(resolved, "train")]
+USES_BICLEANER_AI = experiment.bicleaner.scorer == "bicleaner-ai"
+WEIGHTED = [f"datasets/train/{each.file_name}/kept.tsv.zst" for each in deriving.weighted_datasets(resolved)]
+WEIGHTS = ["corpus/weights.npy"] if WEIGHTED else []
 DEV = "corpus/devtest.tsv.zst"
 # Never reword it: under a profile that leaves Snakemake's code trigger on, that would outdate every file.
 COMMAND = "{params.command:q} --log {log:q}"
@@ -56,6 +60,7 @@ if workflow.global_resources.get("gpu").value is None:
     workflow.register_resource("gpu", len(visible_gpus()))
 GPUS = workflow.global_resources["gpu"].value
 ONE_GPU = min(1, GPUS)
+BICLEANER_AI = "bicleaner-ai-cuda" if GPUS else "bicleaner-ai"
 # On a CPU, shards side by side use the cores better than threads do.
 DECODING_CORES = 2 if GPUS else max(1, min(MANY_CORES, os.cpu_count()) // experiment.split_chunks)
 
@@ -89,8 +94,16 @@ def asking(name, gpu=0):
     return {resource: amount(need) for resource, need in needs(resolved, name)._asdict().items()} | {"gpu": gpu}
 
 
+def tools(*names):
+    """The records of those that the config needs. Building a tool again outdates nothing."""
+    return ancient([record for record in toolchain_records() if Path(record).stem in names])
+
+
 def toolchain_records():
-    return [f"toolchain/{name}.json" for name in ("machine", "eflomal", "opustrainer")]
+    names = ["machine", "eflomal", "opustrainer"]
+    names += ["opuscleaner"] if experiment.cleaner == "opuscleaner" else []
+    names += [BICLEANER_AI] if USES_BICLEANER_AI and SCORED else []
+    return [f"toolchain/{name}.json" for name in names]
 
 
 def dataset_files(stage, *roles):
@@ -102,8 +115,14 @@ def analysis_charts():
 
 
 def scores_if_wanted(wildcards):
-    scored = deriving.threshold(resolved, wildcards.dataset).threshold > 0
-    return [f"datasets/train/{wildcards.dataset}/scores.txt.zst"] if scored else []
+    return [f"{folder}/scores.txt.zst" for folder in SCORED if Path(folder).name == wildcards.dataset]
+
+
+def kept_files(role):
+    """Mono text without a fluency threshold is merged as it was cleaned."""
+    judged = datasets.of(role) if role == "train" else deriving.scored_datasets(resolved, role)
+    stages = {each.file_name: "kept" if each in judged else "cleaned" for each in datasets.of(role)}
+    return [f"datasets/{role}/{name}/{stage}.tsv.zst" for name, stage in stages.items()]
 
 
 def held_out_sets(role):

@@ -3,7 +3,7 @@
 
 rule split_for_backward:
     input:
-        corpus="corpus/mono-trg.tsv.zst",
+        corpora="corpus/mono-trg.tsv.zst",
     output:
         shards=temp(shard_files(["mono-trg"], "input")),
     log:
@@ -61,7 +61,7 @@ rule join_backtranslations:
 
 rule split_for_teacher:
     input:
-        corpus="corpus/{corpus}.tsv.zst",
+        corpora="corpus/{corpus}.tsv.zst",
     output:
         shards=temp(shard_files(["{corpus}"], "input")),
     log:
@@ -121,9 +121,9 @@ rule join_translations:
         COMMAND
 
 
-rule split_for_scoring:
+rule split_for_rescoring:
     input:
-        corpus="corpus/distilled.tsv.zst",
+        corpora="corpus/distilled.tsv.zst",
     output:
         shards=temp(shard_files(["distilled"], "input")),
     log:

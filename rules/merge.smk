@@ -61,7 +61,7 @@ rule merge_parallel:
 
 rule merge_mono:
     input:
-        parts=lambda wildcards: dataset_files("cleaned", wildcards.corpus),
+        parts=lambda wildcards: kept_files(wildcards.corpus),
         parallel="corpus/parallel.tsv.zst",
         reserved="corpus/{corpus}.reserved.zst",
     output:
@@ -117,6 +117,24 @@ rule check_overlap:
         **asking("check-overlap"),
     params:
         **step("check-overlap"),
+    shell:
+        COMMAND
+
+
+rule weigh_sources:
+    input:
+        corpora=WEIGHTED,
+    output:
+        weights="corpus/weights.npy",
+    log:
+        "logs/merge/weights.log",
+    benchmark:
+        "benchmarks/merge/weights.tsv"
+    threads: 1
+    resources:
+        **asking("weigh"),
+    params:
+        **step("weigh"),
     shell:
         COMMAND
 

@@ -9,7 +9,7 @@ rule build_environment:
     benchmark:
         "benchmarks/toolchain/{tool}.tsv"
     wildcard_constraints:
-        tool="eflomal|opustrainer",
+        tool=r"(?!machine)[\w-]+",
     localrule: True
     threads: 1
     resources:

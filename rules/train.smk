@@ -7,6 +7,7 @@ TRAINING_TOOLS = ancient(["toolchain/machine.json", "toolchain/opustrainer.json"
 rule train_backward:
     input:
         corpora="corpus/parallel.tsv.zst",
+        weights=WEIGHTS,
         dev=DEV,
         vocabs=VOCABS,
         after=TRAINING_TOOLS,
@@ -29,6 +30,7 @@ rule train_backward:
 rule train_teacher:
     input:
         corpora=teacher_corpora(),
+        weights=WEIGHTS,
         dev=DEV,
         vocabs=VOCABS,
         after=TRAINING_TOOLS,
@@ -51,6 +53,7 @@ rule train_teacher:
 rule train_student:
     input:
         corpora=aligned_corpora("student"),
+        weights=WEIGHTS,
         dev=DEV,
         vocabs=VOCABS,
         start_from=TEACHER_FILES[:1] if experiment.student_from_teacher else [],
@@ -74,6 +77,7 @@ rule train_student:
 rule finetune_student:
     input:
         corpora=aligned_corpora("student-finetuned"),
+        weights=WEIGHTS,
         dev=DEV,
         vocabs=VOCABS,
         start_from=model_file("student"),

@@ -9,6 +9,7 @@ import toy
 from bergamill.config.settings import VocabSettings
 from bergamill.vocab.pieces import Vocabs
 from bergamill.vocab.training import learn
+from file_server import serving
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
@@ -27,3 +28,12 @@ def vocab_file(tmp_path_factory):
 @pytest.fixture(scope="session")
 def vocabs(vocab_file):
     return Vocabs.load([vocab_file])
+
+
+@pytest.fixture
+def server(tmp_path, monkeypatch):
+    """With a download cache of its own, and no waiting between tries."""
+    monkeypatch.setattr("bergamill.data.fetching.cache_folder", lambda: tmp_path / "cache")
+    monkeypatch.setattr("bergamill.data.fetching.RETRY_DELAYS", (0, 0))
+    with serving() as running:
+        yield running

@@ -10,7 +10,12 @@ from pathlib import Path
 import pytest
 
 from bergamill.bergamot import wasm
+from bergamill.config.data_options import Reading
+from bergamill.config.datasets import Places
 from bergamill.config.loading import load_config
+from bergamill.config.settings import ImportSettings, Languages
+from bergamill.data.importing import import_rows
+from bergamill.text.tally import Tally
 
 ROOT = Path(__file__).parents[1]
 
@@ -69,3 +74,16 @@ def in_fxtranslate(export, lines, *options):
 
 def share_equal(found, expected):
     return sum(a == b for a, b in zip(found, expected, strict=True)) / len(expected)
+
+
+def imported(key, folder=ROOT, languages=("en", "de"), mirrors=None, tally=None, cap=None, **reading):
+    """The rows of a dataset, as `preview` and the download step get them."""
+    settings = ImportSettings(
+        key=key,
+        pair=Languages(src=languages[0], trg=languages[-1] if len(languages) == 2 else "qab"),
+        languages=languages,
+        reading=Reading(**reading),
+        min_document_score=7,
+        max_sentences=cap,
+    )
+    return list(map(tuple, import_rows(settings, Places(folder, mirrors or {}), tally or Tally())))

@@ -104,4 +104,4 @@ def test_the_longest_mirror_prefix_wins(tmp_path):
     places = Places(tmp_path, {"https://example.org/": "all", "https://example.org/data": "data"})
 
     assert places.mirrored("https://example.org/data/a%20b.gz?x=1") == tmp_path / "data/a b.gz"
-    assert places.mirrored("https://example.com/a.gz") is None
+    assert places.mirrored("https://example.com/a.gz") == "https://example.com/a.gz"

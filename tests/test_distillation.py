@@ -13,7 +13,7 @@ from bergamill.text.streams import read_rows, write_lines, write_rows
 def shouted(tmp_path, lines, count):
     """Split, and translate each shard with a stand-in that writes capitals."""
     inputs, outputs = ([tmp_path / f"{n}.{kind}.zst" for n in range(count)] for kind in ("in", "out"))
-    shards.split(corpus=toy.write_tsv(tmp_path / "corpus.tsv", zip(lines)), shards=inputs)
+    shards.split(corpora=[toy.write_tsv(tmp_path / "corpus.tsv", zip(lines))], shards=inputs)
     for given, made in zip(inputs, outputs, strict=True):
         write_rows(made, translate_rows(read_rows(given), lambda texts: [[text.upper()] for text in texts]))
     return {"shards": inputs, "translated": outputs, "corpus": tmp_path / "joined", "stats": tmp_path / "stats"}

@@ -13,6 +13,7 @@ def folder(tmp_path_factory):
         tmp_path_factory.mktemp("split"),
         experiment={"spm-vocab-split": True, "teacher-ensemble": 2},
         datasets={"devtest": [], "test": [], "mono-src": [], "mono-trg": []},
+        dataset_options={"file_train.tsv": {"weight": 1.5}},
     )
     run(config)
     return run_folder(config)

@@ -12,7 +12,7 @@ from bergamill.align.links import Link, parse_links, symmetrise
 from bergamill.config.settings import AlignSettings
 from bergamill.text.atomic import atomic_path, write_text
 from bergamill.text.sampling import sample_rows
-from bergamill.text.streams import Row, count_lines, read_lines, read_rows, row_writer
+from bergamill.text.streams import Row, batched, block_of, block_writer, count_lines, read_lines, read_rows
 from bergamill.toolchain.environments import EFLOMAL
 
 Tokenizer = Callable[[str], list[str]]
@@ -47,10 +47,10 @@ class Aligner:
             yield from self.links(corpora, priors) if sample_size else _symmetrised(folder)
 
     def _align(self, pairs: Iterable[Row], folder: Path, priors: Path | None) -> None:
-        with row_writer(folder / "source") as write_src, row_writer(folder / "target") as write_trg:
-            for src, trg in pairs:
-                write_src([" ".join(self.tokenizers[0](src))])
-                write_trg([" ".join(self.tokenizers[1](trg))])
+        with block_writer(folder / "source") as write_src, block_writer(folder / "target") as write_trg:
+            for block in batched(pairs, 1000):
+                for side, write in enumerate((write_src, write_trg)):
+                    write(block_of([[" ".join(self.tokenizers[side](pair[side]))] for pair in block]))
         options = ["--length", str(self.settings.alignment_effort), *(["--priors", str(priors)] if priors else [])]
         self._run("eflomal-align", folder, *options)
 

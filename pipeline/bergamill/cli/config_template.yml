@@ -4,7 +4,7 @@ experiment:
   src: $src
   trg: $trg
   # laptop: a CPU and under an hour. gpu: one card. production: Mozilla's recipe. smoke: seconds, to try things.
-  preset: laptop
+  preset: $preset
   # spm-vocab-size: 4000       # a multiple of 8; the preset has a default
   # spm-vocab-split: true      # a vocabulary for each language; advised where their scripts differ
   # student-model: tiny        # micro, small, tiny, base-memory or base
@@ -13,17 +13,17 @@ experiment:
 
 # Relative paths are read from this file's folder. `bergamill preview` shows what a dataset holds.
 datasets:
-  train:
-    - file_corpus.tsv            # source, tab, target; it may be compressed
-    # - file_books.[LANG].txt    # or a file for each language, line for line
-    # - url_https://example.org/corpus.tsv.gz
+  train:$train
   # Without these two, sentences are held out of train for them.
-  devtest: []
-  test: []
+  devtest:$devtest
+  test:$test
   # Text in one language. The teacher translates mono-src for the student, and mono-trg is back-translated
   # for the teacher.
   mono-src: []
   mono-trg: []
+
+# dataset-options:
+#   file_corpus.tsv: {weight: 2, columns: [2, 1]}
 
 # Changes to the preset, under Marian's option names.
 # marian-args:

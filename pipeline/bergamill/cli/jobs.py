@@ -12,7 +12,7 @@ TARGETS = (
     "export",
 )  # fmt: skip
 TRAINING_TARGETS = ("backward", "teacher", "student", "finetune")
-GPU_TARGETS = (*TRAINING_TARGETS, "backtranslate", "translate", "cefilter", "evaluate")
+GPU_TARGETS = (*TRAINING_TARGETS, "bicleaner", "backtranslate", "translate", "cefilter", "evaluate")
 # The launcher names the config, the file for the graph, and whether it only plans, in these variables.
 CONFIG_VARIABLE, GRAPH_VARIABLE, PLANNING_VARIABLE = "BERGAMILL_CONFIG", "BERGAMILL_GRAPH", "BERGAMILL_PLANNING"
 # A blank line parts a refusal from what Snakemake adds to it.

@@ -6,11 +6,13 @@ import os
 import sys
 from importlib import metadata
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from bergamill.cli import running, texts
 from bergamill.cli.jobs import TARGETS
+from bergamill.config.schema import Preset
 from bergamill.errors import ERROR_PREFIX, UserError
+from bergamill.text.tally import progress
 
 _INTERRUPTED = 130
 
@@ -28,6 +30,9 @@ def _parser() -> argparse.ArgumentParser:
     init = command(texts.init, "Print a commented config.")
     init.add_argument("src", metavar="SRC", help="the source language's code, such as en")
     init.add_argument("trg", metavar="TRG", help="the target language's code")
+    init.add_argument("--train", type=Path, nargs="+", default=[], metavar="FILE", help="start from your own files")
+    init.add_argument("--find", action="store_true", help="list the public corpora and test sets of the pair")
+    init.add_argument("--preset", choices=get_args(Preset), default="laptop")
 
     plan = command(running.plan, "Check a config, and list its jobs and their resources. Runs nothing.")
     plan.add_argument("--dag", type=Path, metavar="FILE.svg", help="also draw the graph of steps")
@@ -46,7 +51,11 @@ def _parser() -> argparse.ArgumentParser:
     preview = command(texts.preview, "Print a dataset's pairs as imported, before cleaning, as TSV.")
     preview.add_argument("dataset", metavar="DATASET", help="as in a config, such as file_corpus.tsv")
     preview.add_argument("--src", required=True, metavar="L")
-    preview.add_argument("--trg", required=True, metavar="L")
+    preview.add_argument("--trg", metavar="L", help="leave it out for mono text")
+    preview.add_argument("--config", type=Path, help="take mirrors, dataset-options and the folder from this config")
+    preview.add_argument(
+        "--set", dest="settings", action="append", default=[], metavar="'KEY: VALUE'", help="as under dataset-options"
+    )
 
     translate = command(texts.translate, "Translate stdin to stdout, line for line, in the real engine.")
     translate.add_argument("export_dir", type=Path, metavar="EXPORT_DIR")
@@ -63,6 +72,7 @@ def main(arguments: list[str] | None = None) -> int:
     if "arguments" in options:
         options["arguments"] = arguments[split + 1 :]
     logging.basicConfig(level=logging.WARNING, format="%(message)s")
+    progress.setLevel(logging.INFO)
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     try:
         status = options.pop("function")(**options)

@@ -1,17 +1,22 @@
 """The commands that write text to stdout: `init`, `preview` and `translate`."""
 
-import json
+import re
 import sys
-from collections import Counter
-from importlib.resources import files
 from pathlib import Path
-from string import Template
 
-from bergamill.config.datasets import Dataset, Places
-from bergamill.config.loading import local_files
+from pydantic import ValidationError
+
+from bergamill.cli.starting import config_text, own_datasets
+from bergamill.config.data_options import DatasetOptions, DocumentScores, Reading
+from bergamill.config.datasets import IMPORTERS, Dataset, Places
+from bergamill.config.explaining import explain
+from bergamill.config.loading import load_config
+from bergamill.config.local_files import local_files
+from bergamill.config.reading import parse_yaml
 from bergamill.config.schema import language_code
 from bergamill.config.settings import ImportSettings, Languages
 from bergamill.errors import UserError
+from bergamill.text.tally import Tally
 
 
 def _pair(src: str, trg: str) -> Languages:
@@ -24,27 +29,58 @@ def _pair(src: str, trg: str) -> Languages:
     return pair
 
 
-def init(*, src: str, trg: str) -> int:
+def init(*, src: str, trg: str, find: bool, train: list[Path], preset: str) -> int:
     pair = _pair(src, trg)
-    # Other YAML readers take a bare `no` for false.
-    codes = {side: json.dumps(code) if code in ("no", "on", "off", "yes") else code for side, code in pair}
-    print(Template(files(__package__).joinpath("config_template.yml").read_text()).substitute(codes), end="")
+    lists: dict[str, list[str]] = {"train": [], "devtest": [], "test": [], "other-tests": []}
+    if find:
+        from bergamill.data.sources.finding import public_datasets
+
+        lists = public_datasets((pair.src, pair.trg))
+        if not lists["train"] and not train:
+            raise UserError(
+                f"mtdata's index has no corpus for {pair.src}-{pair.trg}. Bring your own, with --train FILE."
+            )
+    own = own_datasets(train, pair)
+    print(config_text(pair, preset, lists | {"train": [*own, *lists["train"]]}), end="")
     return 0
 
 
-def preview(*, dataset: str, src: str, trg: str) -> int:
+def preview(*, dataset: str, src: str, trg: str | None, config: Path | None, settings: list[str]) -> int:
     from bergamill.data.importing import import_rows
 
-    pair, places = _pair(src, trg), Places(Path.cwd(), {})
+    pair = _pair(src, trg or ("en" if src != "en" else "de"))
     try:
         parsed = Dataset.parse(f"file_{dataset}" if Path(dataset).is_file() else dataset)
     except ValueError as error:
         raise UserError(str(error)) from error
-    local_files(parsed, (pair.src, pair.trg), places)
-    settings = ImportSettings(key=parsed.key, pair=pair, languages=(pair.src, pair.trg))
-    for row in import_rows(settings, places, Counter()):
+    places, options = Places(Path.cwd(), {}), DatasetOptions()
+    if config:
+        loaded = load_config([config])
+        places, options = loaded.places, loaded.options(parsed)
+    languages = (pair.src, pair.trg) if trg and IMPORTERS[parsed.importer].parallel else (pair.src,)
+    if not trg and (parsed.modifier or not IMPORTERS[parsed.importer].mono):
+        raise UserError(f"{parsed.key} is parallel text. Add --trg.")
+    local_files(parsed, languages, places)
+    importing = ImportSettings(
+        key=parsed.key,
+        pair=pair,
+        languages=languages,
+        reading=_reading(options, settings),
+        min_document_score=DocumentScores().mono_src,
+    )
+    for row in import_rows(importing, places, Tally()):
         print(*row, sep="\t")
     return 0
+
+
+def _reading(options: DatasetOptions, settings: list[str]) -> Reading:
+    written = options.reading().model_dump(exclude_defaults=True)
+    for setting in settings:
+        written |= parse_yaml(re.sub(r"^([\w-]+)=", r"\1: ", setting), "--set")
+    try:
+        return Reading.model_validate(written)
+    except ValidationError as error:
+        raise UserError("\n".join(f"--set {line}" for line in explain(error, Reading))) from error
 
 
 def translate(*, export_dir: Path, shortlist: bool) -> int:

@@ -30,9 +30,15 @@ def _split_words(value: Any) -> Any:
     return value.split() if isinstance(value, str) else value
 
 
+def _as_list(value: Any) -> Any:
+    return [value] if isinstance(value, str) else [] if value is None else value
+
+
 Positive = Annotated[int, Field(gt=0)]
 Count = Annotated[int, Field(ge=0)]
 Fraction = Annotated[float, Field(ge=0, le=1)]
 BelowOne = Annotated[float, Field(ge=0, lt=1)]
 # Marian takes a list as words with spaces between.
 Words = BeforeValidator(_split_words)
+# One item may stand without brackets.
+Listed = BeforeValidator(_as_list)

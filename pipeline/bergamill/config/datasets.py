@@ -1,49 +1,91 @@
-"""Dataset keys, written `IMPORTER_NAME`, and the file names made from them."""
+"""Dataset keys, written `IMPORTER_[aug-MODIFIER_]NAME`, and the file names made from them."""
 
 import hashlib
 import re
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 
-IMPORTERS = ("file", "url", "pypi")
 LANG = "[LANG]"
 HELD_OUT = "held-out"
-_REQUIREMENT = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]*==[A-Za-z0-9][A-Za-z0-9.!+_-]*")
+MODIFIERS = ("upper", "title", "punct", "typos", "noise", "inline-noise", "short", "mix", "mix-cjk", "mix-nocase")
+_HUB_DATASET = r"[\w.-]+(/[\w.-]+)?(:[\w.-]+){%d,%d}(@[\w.-]+)?"
+
+
+class Importer(NamedTuple):
+    pattern: str
+    example: str
+    parallel: bool = True
+    mono: bool = False
+
+
+IMPORTERS = {
+    "file": Importer(r".+", "corpus.tsv", mono=True),
+    "url": Importer(r"https?://[^/\s].*", "https://example.org/corpus.tsv.gz", mono=True),
+    "pypi": Importer(r"[A-Za-z0-9][A-Za-z0-9._-]*==[A-Za-z0-9][A-Za-z0-9.!+_-]*", "django==5.2.20", mono=True),
+    "opus": Importer(r"[\w.+-]+/[\w.+-]+", "Books/v1", mono=True),
+    "mtdata": Importer(r"[^\s/-]+(-[^\s/-]+){3,4}", "Tilde-airbaltic-1-eng-rus", mono=True),
+    "sacrebleu": Importer(r"\w[\w./-]*", "wmt19"),
+    "flores": Importer(r"dev|devtest", "devtest"),
+    "ntrex": Importer(r"test|ntrex128", "test"),
+    "tmx": Importer(r"pontoon", "pontoon"),
+    "news-crawl": Importer(r"\w[\w.-]*", "news.2021", parallel=False, mono=True),
+    "hplt": Importer(r"mono/v[23]\.0", "mono/v3.0", parallel=False, mono=True),
+    "hf": Importer(_HUB_DATASET % (2, 3), "OWNER/REPO:SUBSET:SPLIT:FIELD", parallel=False, mono=True),
+    "hfp": Importer(_HUB_DATASET % (3, 4), "OWNER/REPO:SUBSET:SPLIT:SRCFIELD:TRGFIELD"),
+}
+
+
+def file_safe(key: str) -> str:
+    """As Mozilla's threshold maps write a key."""
+    return re.sub(r"[/.:\[\]@]", "_", key)
 
 
 @dataclass(frozen=True)
 class Dataset:
     importer: str
     name: str
+    modifier: str | None = None
 
     @classmethod
+    @cache
     def parse(cls, key: str) -> "Dataset":
         importer, _, name = key.partition("_")
         if importer not in IMPORTERS or not name:
             raise ValueError(
-                f"{key!r} does not start with a known importer. Write file_PATH, url_ADDRESS or pypi_NAME==VERSION."
+                f"{key!r} does not start with a known importer and an underscore. For a file of your own, write"
+                f" file_PATH. The importers are {', '.join(IMPORTERS)}."
             )
-        if importer == "url" and not re.match(r"https?://[^/\[\]]", name.replace(LANG, "x")):
-            raise ValueError(f"{key!r} needs an http:// or https:// address. For a local file, write file_PATH.")
-        if importer == "pypi" and not _REQUIREMENT.fullmatch(name):
-            raise ValueError(f"{key!r} needs one exact version, as in pypi_django==5.2.20.")
-        return cls(importer, name)
+        prefix, _, rest = name.partition("_")
+        modifier = prefix.removeprefix("aug-") if prefix.startswith("aug-") and rest else None
+        if modifier in MODIFIERS:
+            name = rest
+        elif modifier and importer != "file":
+            raise ValueError(f"{key!r} has no known modifier after aug-. Write one of {', '.join(MODIFIERS)}.")
+        else:
+            modifier = None
+        if not re.fullmatch(IMPORTERS[importer].pattern, name):
+            raise ValueError(
+                f"{key!r} is no name for {importer}. Write it like {importer}_{IMPORTERS[importer].example}"
+            )
+        return cls(importer, name, modifier)
 
     @property
     def key(self) -> str:
-        return f"{self.importer}_{self.name}"
+        return f"{self.importer}_{f'aug-{self.modifier}_' if self.modifier else ''}{self.name}"
 
     @property
     def file_name(self) -> str:
         """Readable, safe in a path, and by its hash different for each key, also where case is ignored."""
-        readable = self.name if self.importer == "pypi" else PurePosixPath(self.name.partition("?")[0]).name
-        readable = re.sub(r"[^A-Za-z0-9-]+", "_", readable.replace(LANG, "")).strip("_")[:40]
+        is_path = self.importer in ("file", "url")
+        readable = PurePosixPath(self.name.partition("?")[0]).name if is_path else self.name
+        readable = re.sub(r"[^A-Za-z0-9-]+", "_", f"{self.modifier or ''} {readable.replace(LANG, '')}").strip("_")[:40]
         return f"{self.importer}_{readable}_{hashlib.sha256(self.key.encode()).hexdigest()[:6]}"
 
     def is_called(self, name: str) -> bool:
-        """Mozilla's threshold maps write keys with underscores in the place of punctuation."""
-        return name in (self.key, self.file_name, re.sub(r"[/.:\[\]@]", "_", self.key))
+        return name in (self.key, file_safe(self.key), self.file_name)
 
     def locations(self, languages: tuple[str, ...]) -> list[str]:
         """One path or address for each language, or one for them all."""
@@ -51,14 +93,9 @@ class Dataset:
             return [self.name.replace(LANG, code) for code in languages]
         return [self.name]
 
-    def local_path(self, location: str, places: "Places") -> Path | None:
-        """Where one of `locations` is on this machine, or None if it has to be fetched."""
-        if self.importer == "pypi":
-            return None
-        if self.importer == "file":
-            return places.path(location)
-        copy = places.mirrored(location)
-        return copy if copy and copy.is_file() else None
+
+def is_address(location: str) -> bool:
+    return location.startswith(("http://", "https://"))
 
 
 @dataclass(frozen=True)
@@ -71,11 +108,13 @@ class Places:
     def path(self, written: str) -> Path:
         return self.folder / Path(written).expanduser()
 
-    def mirrored(self, address: str) -> Path | None:
-        """The local copy of an address, by the longest prefix that has a mirror."""
+    def mirrored(self, address: str) -> Path | str:
+        """By the longest prefix that has a mirror: a local path, or an address on another server."""
         prefixes = [prefix for prefix in self.mirrors if address.startswith(prefix)]
         if not prefixes:
-            return None
+            return address
         prefix = max(prefixes, key=len)
-        rest = urlsplit("/" + address.removeprefix(prefix).lstrip("/")).path
-        return self.path(self.mirrors[prefix]) / unquote(rest).lstrip("/")
+        mirror, rest = self.mirrors[prefix], address.removeprefix(prefix).lstrip("/")
+        if is_address(mirror):
+            return f"{mirror.rstrip('/')}/{rest}" if rest else mirror
+        return self.path(mirror) / unquote(urlsplit(f"/{rest}").path).lstrip("/")

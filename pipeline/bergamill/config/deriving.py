@@ -3,6 +3,7 @@
 from typing import Any, cast
 
 from bergamill.config import settings
+from bergamill.config.data_options import LimitChanges, Limits
 from bergamill.config.datasets import HELD_OUT, Dataset
 from bergamill.config.languages import language
 from bergamill.config.options import Decoding
@@ -32,13 +33,18 @@ def _caps(config: Config, role: str) -> MonoCaps | None:
 def importing(config: Config, subject: str) -> settings.ImportSettings:
     role, dataset = _dataset(config, subject)
     languages, caps = config.languages(role), _caps(config, role)
+    scores = config.experiment.hplt_min_doc_score.model_dump()
     local = dataset.locations(languages) if dataset.importer == "file" else []
     return settings.ImportSettings(
         key=dataset.key,
         pair=_pair(config),
         languages=languages,
+        reading=config.options(dataset).reading(),
+        for_scoring=role in HELD_OUT_ROLES
+        and "language" not in config.options(dataset).cleaning.applied_to(config.experiment.cleaning).skip,
+        min_document_score=scores[role] if dataset.importer == "hplt" else 0,
         max_sentences=caps.per_dataset if caps else None,
-        content=tuple(config.resolved.content[location] for location in local),
+        content=_content(config, *local),
     )
 
 
@@ -48,16 +54,54 @@ def text(config: Config, subject: str) -> settings.TextSettings:
 
 
 def cleaning(config: Config, subject: str) -> settings.CleanSettings:
-    return settings.CleanSettings(**dict(text(config, subject)), cleaning=config.experiment.cleaning)
+    (role, dataset), written = _dataset(config, subject), config.experiment.cleaning
+    basic = Limits(**{name: getattr(written, name) for name in Limits.model_fields})
+    if role != "train":
+        # The recipe's limits for mono text, where the user has not changed the basic ones.
+        basic = Limits.model_validate({"min-words": 2, "max-words": 200} | basic.model_dump(exclude_defaults=True))
+    by_language = (written.languages.get(code, LimitChanges()).applied_to(basic) for code in config.languages(role))
+    return settings.CleanSettings(
+        **dict(text(config, subject)),
+        limits=tuple(map(config.options(dataset).cleaning.applied_to, by_language)),
+        has_source=role != "mono-trg",
+        opuscleaner_filters=config.resolved.filters.get(dataset.key) if role == "train" else None,
+        is_only_dataset=len(config.datasets.of(role)) == 1,
+    )
 
 
 def scorer(config: Config, _: str) -> settings.SampleSettings:
     return settings.SampleSettings(seed=config.experiment.seed)
 
 
-def threshold(config: Config, name: str) -> settings.ThresholdSettings:
-    _, dataset = _dataset(config, f"train/{name}")
-    return settings.ThresholdSettings(threshold=config.experiment.bicleaner.threshold(dataset))
+def bicleaner_model(config: Config, _: str) -> settings.ScorerSettings:
+    model = config.experiment.bicleaner.model
+    return settings.ScorerSettings(pair=_pair(config), model=model, content=_content(config, model))
+
+
+def _content(config: Config, *locations: str | None) -> tuple[str, ...]:
+    return tuple(config.resolved.content[each] for each in locations if each in config.resolved.content)
+
+
+def threshold(config: Config, subject: str) -> settings.ThresholdSettings:
+    role, dataset = _dataset(config, subject)
+    return settings.ThresholdSettings(key=dataset.key, threshold=config.thresholds(role).threshold(dataset))
+
+
+def fluency(config: Config, subject: str) -> settings.FluencySettings:
+    column = int(subject.startswith("mono-trg"))
+    return settings.FluencySettings(**dict(threshold(config, subject)), column=column, seed=config.experiment.seed)
+
+
+def scored_datasets(config: Config, role: Role) -> list[Dataset]:
+    return [dataset for dataset in config.datasets.of(role) if config.thresholds(role).threshold(dataset)]
+
+
+def weighted_datasets(config: Config) -> list[Dataset]:
+    return [dataset for dataset in config.datasets.of("train") if config.options(dataset).weight != 1]
+
+
+def weighting(config: Config, _: str) -> settings.WeightSettings:
+    return settings.WeightSettings(weights=tuple(config.options(each).weight for each in weighted_datasets(config)))
 
 
 def holding_out(config: Config, role: Any) -> settings.HoldOutSettings:

@@ -1,21 +1,19 @@
 """From the user's file to a checked config, and from that to the snapshot that jobs read."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, get_args
 
 from pydantic import ValidationError
 
-from bergamill.config.datasets import Dataset, Places
 from bergamill.config.explaining import explain
+from bergamill.config.local_files import local_content, opuscleaner_filters
 from bergamill.config.presets import Tree, fill_in, overlay, read_preset
 from bergamill.config.reading import read_yaml
-from bergamill.config.schema import FORMAT, ROLES, Config, Preset
+from bergamill.config.schema import FORMAT, Config, Preset
 from bergamill.errors import UserError
-from bergamill.locations import cache_folder
-from bergamill.text.atomic import read_json, write_json, write_text
-from bergamill.text.hashing import digest, file_sha256
+from bergamill.text.atomic import read_json, write_json
+from bergamill.text.hashing import digest
 
 _FOLDER = Path("config")
 
@@ -40,7 +38,11 @@ def load_config(paths: Sequence[Path], overrides: Tree | None = None) -> Config:
     if (pinned := config.run_folder / _preset_path(config)).exists():
         config = _checked(written, read_json(pinned), paths[0])
     _check_format(config.run_folder)
-    resolved = config.resolved.model_copy(update={"content": _local_content(config, paths[0])})
+    try:
+        found = {"content": local_content(config), "filters": opuscleaner_filters(config)}
+    except UserError as error:
+        raise UserError(f"{paths[0]}: {error}") from error
+    resolved = config.resolved.model_copy(update=found)
     return config.model_copy(update={"resolved": resolved})
 
 
@@ -57,43 +59,6 @@ def _check_format(run_folder: Path) -> None:
     record = run_folder / _FOLDER / "format.json"
     if record.exists() and (found := read_json(record)["format"]) > FORMAT:
         raise UserError(f"{run_folder} has format {found}, and this release knows {FORMAT}. Upgrade Bergamill.")
-
-
-def _local_content(config: Config, path: Path) -> dict[str, str]:
-    content: dict[str, str] = {}
-    for role in ROLES:
-        for dataset in config.datasets.of(role):
-            try:
-                files = local_files(dataset, config.languages(role), config.places)
-            except UserError as error:
-                raise UserError(f"{path}: datasets.{role}: {error}") from error
-            content |= {location: _remembered_sha256(file) for location, file in files.items()}
-    return content
-
-
-def local_files(dataset: Dataset, languages: tuple[str, ...], places: Places) -> dict[str, Path]:
-    """The user's own files, by their paths as written."""
-    files = {name: places.path(name) for name in dataset.locations(languages) if dataset.importer == "file"}
-    for file in files.values():
-        try:
-            file.open("rb").close()
-        except OSError as error:
-            raise UserError(
-                f"{file} cannot be read ({error.strerror}). Check the path; a relative one starts at {places.folder}."
-            ) from error
-    return files
-
-
-def _remembered_sha256(file: Path) -> str:
-    status = file.stat()
-    identity = [str(file.resolve()), status.st_size, status.st_mtime_ns, status.st_ctime_ns]
-    note = cache_folder() / "hashes" / digest(identity)
-    if note.exists():
-        return note.read_text()
-    value = file_sha256(file)
-    with suppress(OSError):
-        write_text(note, value)
-    return value
 
 
 def _preset_path(config: Config) -> Path:

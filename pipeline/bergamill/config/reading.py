@@ -60,7 +60,7 @@ def _hint(line: str) -> str:
     return " Check the indentation, and put quotes around text that holds ': ', '#' or brackets."
 
 
-def _check_size(tree: Any, path: Path) -> None:
+def _check_size(tree: Any, path: str) -> None:
     """Aliases let a small file stand for a huge one."""
     waiting = [tree]
     for _ in range(_MAX_VALUES):
@@ -73,8 +73,12 @@ def _check_size(tree: Any, path: Path) -> None:
 
 
 def read_yaml(path: Path) -> dict[str, Any]:
+    return parse_yaml(_decoded(path), str(path))
+
+
+def parse_yaml(text: str, path: str) -> dict[str, Any]:
     # Text copied from a web page is often indented with no-break spaces.
-    text = re.sub(r"(?m)^[ \xa0]+", lambda match: " " * len(match[0]), _decoded(path))
+    text = re.sub(r"(?m)^[ \xa0]+", lambda match: " " * len(match[0]), text)
     try:
         documents = [document for document in yaml.load_all(text, _Loader) if document is not None]
     except yaml.MarkedYAMLError as error:

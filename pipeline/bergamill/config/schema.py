@@ -1,13 +1,15 @@
 """The config, after its preset has filled in what the user left out."""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
+from pydantic import AfterValidator, Field, field_validator, model_validator
 
-from bergamill.config.base import BelowOne, Count, Fraction, Positive, Section
-from bergamill.config.datasets import Dataset, Places
+from bergamill.config.base import BelowOne, Count, Fraction, Listed, Positive, Section
+from bergamill.config.data_options import Bicleaner, Cleaning, DatasetOptions, DocumentScores, Monocleaner, Thresholds
+from bergamill.config.datasets import IMPORTERS, Dataset, Places
 from bergamill.config.languages import CODE
 from bergamill.config.options import Decoding, Training
 
@@ -15,9 +17,9 @@ Preset = Literal["smoke", "laptop", "gpu", "production"]
 StudentModel = Literal["micro", "small", "tiny", "base-memory", "base"]
 Metric = Literal["chrf", "ce-mean-words", "bleu-detok"]
 NormRule = Literal["nmt_nfkc", "nfkc", "identity"]
-Rule = Literal["length", "long-word", "wiki", "letters", "ratio", "numbers", "urls", "currency", "language"]
 Role = Literal["train", "devtest", "test", "mono-src", "mono-trg"]
 ROLES: tuple[Role, ...] = get_args(Role)
+MONO_ROLES: tuple[Role, ...] = ("mono-src", "mono-trg")
 SMALLEST_VOCAB = 320
 # Of run folders.
 FORMAT = 1
@@ -38,27 +40,8 @@ def _dataset_keys(keys: tuple[str, ...]) -> tuple[str, ...]:
     return keys
 
 
-def _as_list(value: Any) -> Any:
-    return [value] if isinstance(value, str) else [] if value is None else value
-
-
 LanguageCode = Annotated[str, AfterValidator(language_code)]
-DatasetKeys = Annotated[tuple[str, ...], BeforeValidator(_as_list), AfterValidator(_dataset_keys)]
-
-
-class Bicleaner(Section):
-    default_threshold: BelowOne = 0.5
-    dataset_thresholds: dict[str, BelowOne] = Field(default_factory=dict)
-
-    def threshold(self, dataset: Dataset) -> float:
-        own = (value for name, value in self.dataset_thresholds.items() if dataset.is_called(name))
-        return next(own, self.default_threshold)
-
-
-class Cleaning(Section):
-    skip: Annotated[tuple[Rule, ...], BeforeValidator(_as_list)] = ()
-    max_words: Positive = 150
-    max_ratio: Annotated[float, Field(ge=1)] = 2.0
+DatasetKeys = Annotated[tuple[str, ...], Listed, AfterValidator(_dataset_keys)]
 
 
 class MonoCaps(Section):
@@ -88,7 +71,13 @@ class Experiment(Section):
     seed: Annotated[int, Field(ge=0, lt=2**31)] = 1111
     best_model: Metric = "chrf"
     cleaning: Cleaning = Cleaning()
+    cleaner: Literal["built-in", "opuscleaner"] = "built-in"
+    # A folder of filter files, or one file for all datasets.
+    opuscleaner_filters: str | None = None
+    opuscleaner_mode: Literal["custom", "defaults"] = "custom"
     bicleaner: Bicleaner = Bicleaner()
+    monocleaner: Monocleaner = Monocleaner()
+    hplt_min_doc_score: DocumentScores = DocumentScores()
     held_out: HeldOut = HeldOut()
     mono_max_sentences_src: MonoCaps
     mono_max_sentences_trg: MonoCaps
@@ -136,6 +125,12 @@ class Experiment(Section):
     def _two_languages(self) -> Self:
         if self.src == self.trg:
             raise ValueError(f"src and trg are both {self.src!r}. Name two languages.")
+        for code in self.cleaning.languages.keys() - {self.src, self.trg}:
+            raise ValueError(f"cleaning.languages names {code!r}. Write {self.src} or {self.trg}.")
+        if (self.cleaner == "opuscleaner") != bool(self.opuscleaner_filters):
+            raise ValueError(
+                "OpusCleaner needs both `cleaner: opuscleaner` and `opuscleaner-filters: FOLDER`. Set both."
+            )
         return self
 
 
@@ -161,6 +156,21 @@ class Datasets(Section):
                     f"{key!r} is in both {first} and {second}. Take it out of {second}; if that list is"
                     " then empty, sentences are held out of train for it."
                 )
+        return self
+
+    @model_validator(mode="after")
+    def _importers_suit_their_roles(self) -> Self:
+        for role in ROLES:
+            for dataset in self.of(role):
+                importer, is_mono = IMPORTERS[dataset.importer], role.startswith("mono")
+                if not (importer.mono if is_mono else importer.parallel):
+                    right = "train, devtest or test" if is_mono else "mono-src or mono-trg"
+                    raise ValueError(f"{dataset.key!r} cannot be in {role}. List it under {right}.")
+                if dataset.modifier and role not in ("devtest", "test"):
+                    raise ValueError(f"{dataset.key!r} is in {role}, but aug- is for devtest and test. Remove it.")
+        for dataset in self.of("train"):
+            if re.match(r"opus_WMT-News|flores_|ntrex_", dataset.key, re.IGNORECASE):
+                raise ValueError(f"{dataset.key!r} is made of public test sets. Take it out of train.")
         return self
 
     def of(self, role: Role) -> list[Dataset]:
@@ -221,29 +231,47 @@ class Resolved(Section):
     preset_vocab_size: Positive
     # SHA-256 of each local dataset file, by its path as written.
     content: dict[str, str] = Field(default_factory=dict)
+    # OpusCleaner's filters as JSON, by dataset.
+    filters: dict[str, str] = Field(default_factory=dict)
 
 
 class Config(Section):
     experiment: Experiment
     datasets: Datasets
+    dataset_options: dict[str, DatasetOptions] = Field(default_factory=dict)
     marian_args: MarianArgs
     mirrors: dict[str, str] = Field(default_factory=dict)
     output_dir: Path = Path("results")
     resolved: Resolved
 
     @model_validator(mode="after")
-    def _thresholds_name_datasets(self) -> Self:
-        for name in self.experiment.bicleaner.dataset_thresholds:
-            if not any(dataset.is_called(name) for dataset in self.datasets.of("train")):
-                raise ValueError(
-                    f"experiment.bicleaner.dataset-thresholds names {name!r}, which is not in datasets.train."
-                    " Spell it as it is there, or remove it."
-                )
+    def _settings_name_datasets(self) -> Self:
+        named: list[tuple[str, Iterable[str], tuple[Role, ...]]] = [
+            ("dataset-options", self.dataset_options, ROLES),
+            ("experiment.bicleaner.dataset-thresholds", self.thresholds("train").dataset_thresholds, ("train",)),
+            *(
+                (f"experiment.monocleaner.{role}", self.thresholds(role).dataset_thresholds, (role,))
+                for role in MONO_ROLES
+            ),
+        ]
+        for key, names, roles in named:
+            for name in names:
+                if not any(dataset.is_called(name) for role in roles for dataset in self.datasets.of(role)):
+                    place = f"datasets.{roles[0]}" if len(roles) == 1 else "datasets"
+                    raise ValueError(
+                        f"{key} names {name!r}, which is not in {place}. Spell it as it is there, or remove it."
+                    )
+        for role in ROLES[1:]:
+            for dataset in self.datasets.of(role):
+                if self.options(dataset).weight != 1 and dataset not in self.datasets.of("train"):
+                    raise ValueError(f"{dataset.key!r} has a weight, which only datasets in train can have. Remove it.")
         return self
 
     @model_validator(mode="after")
     def _wheels_have_english(self) -> Self:
-        wheels = [dataset for role in ROLES for dataset in self.datasets.of(role) if dataset.importer == "pypi"]
+        wheels = [
+            dataset for role in ROLES for dataset in self.datasets.of(role) if dataset.importer in ("pypi", "tmx")
+        ]
         if wheels and "en" not in self.languages("train"):
             raise ValueError(f"{wheels[0].key} translates English, which is neither src nor trg. Remove it.")
         return self
@@ -269,6 +297,13 @@ class Config(Section):
     @property
     def places(self) -> Places:
         return Places(self.resolved.config_folder, self.mirrors)
+
+    def options(self, dataset: Dataset) -> DatasetOptions:
+        return next((each for name, each in self.dataset_options.items() if dataset.is_called(name)), DatasetOptions())
+
+    def thresholds(self, role: Role) -> Thresholds:
+        mono = self.experiment.monocleaner
+        return {"mono-src": mono.mono_src, "mono-trg": mono.mono_trg}.get(role, self.experiment.bicleaner)
 
     def languages(self, role: Role) -> tuple[str, ...]:
         src, trg = self.experiment.src, self.experiment.trg

@@ -4,14 +4,17 @@ change its result, and the digest of its settings tells when it must run again."
 from typing import Any, Literal
 
 from bergamill.config.base import Section
+from bergamill.config.data_options import Limits, Reading
 from bergamill.config.options import Decoding, Training
-from bergamill.config.schema import Augmentation, Cleaning, HeldOut, Metric, NormRule
+from bergamill.config.schema import Augmentation, HeldOut, Metric, NormRule
 
 
 class Settings(Section):
     def deciding(self) -> dict[str, Any]:
         """What can change the result. Defaults are left out, so that a new option outdates no old run."""
-        return self.model_dump(mode="json", exclude_defaults=True, exclude={"options": {"disp_freq", "save_freq"}})
+        return self.model_dump(
+            mode="json", exclude_defaults=True, exclude={"options": {"disp_freq", "save_freq"}, "is_only_dataset": True}
+        )
 
 
 class Languages(Section):
@@ -24,6 +27,10 @@ class ImportSettings(Settings):
     pair: Languages
     # Both languages of a parallel corpus, or the one of mono text.
     languages: tuple[str, ...]
+    reading: Reading = Reading()
+    # Of dev and test sets.
+    for_scoring: bool = False
+    min_document_score: float = 0
     max_sentences: int | None = None
     # What stands at the dataset's local paths, so that an edit counts as a change and a move does not.
     content: tuple[str, ...] = ()
@@ -35,11 +42,34 @@ class TextSettings(Settings):
 
 
 class CleanSettings(TextSettings):
-    cleaning: Cleaning
+    # For each language.
+    limits: tuple[Limits, ...]
+    # Whether the first language is the run's source.
+    has_source: bool = True
+    opuscleaner_filters: str | None = None
+    # It only turns a warning into an error, so it is no part of the digest.
+    is_only_dataset: bool = False
+
+
+class ScorerSettings(Settings):
+    pair: Languages
+    model: str | None = None
+    content: tuple[str, ...] = ()
 
 
 class ThresholdSettings(Settings):
+    key: str
     threshold: float
+
+
+class FluencySettings(ThresholdSettings):
+    # Its side of the parallel corpus.
+    column: int
+    seed: int
+
+
+class WeightSettings(Settings):
+    weights: tuple[float, ...]
 
 
 class HoldOutSettings(Settings):

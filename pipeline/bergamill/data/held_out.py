@@ -2,7 +2,6 @@
 
 import heapq
 import unicodedata
-from collections import Counter
 from collections.abc import Iterable
 from itertools import chain
 from pathlib import Path
@@ -13,20 +12,24 @@ from bergamill.config.datasets import Places
 from bergamill.config.languages import language
 from bergamill.config.schema import HeldOut
 from bergamill.config.settings import HoldOutSettings, ReserveSettings
-from bergamill.data.importing import import_rows
-from bergamill.data.repairs import repair_text
+from bergamill.data.cleaning.repairs import repair_text
+from bergamill.data.importing import original_rows
 from bergamill.errors import UserError
 from bergamill.text.hashing import hash64
 from bergamill.text.streams import Row, count_lines, read_lines, read_rows, write_lines, write_rows
+from bergamill.text.tally import Tally
 from bergamill.text.words import count_words
 
 _NOT_WORDING = regex.compile(r"[^\p{L}\p{M}\p{N}]+")
+_ASCII_MARKS = bytes(point for point in range(128) if not chr(point).isalnum())
 _LARGEST_SHARE = 0.05
 
 
 def wording(text: str) -> str:
     """What two sentences share if they differ only in case, spacing or punctuation."""
-    return _NOT_WORDING.sub("", unicodedata.normalize("NFKC", text).casefold()) or text
+    # Bytes are much faster than a pattern, and most text needs no more.
+    bare = unicodedata.normalize("NFKC", text).casefold().encode().translate(None, _ASCII_MARKS).decode()
+    return (bare if bare.isalnum() else _NOT_WORDING.sub("", bare)) or text
 
 
 class Reserved:
@@ -40,7 +43,7 @@ class Reserved:
         return cls(read_lines(path))
 
     def holds_any(self, texts: Row) -> bool:
-        return any(wording(text) in self._wordings for text in texts)
+        return not self._wordings.isdisjoint(map(wording, texts))
 
 
 def wordings(rows: Iterable[Row]) -> list[str]:
@@ -82,6 +85,6 @@ def hold_out(*, settings: HoldOutSettings, corpora: list[Path], pairs: Path) -> 
 
 def reserve(*, settings: ReserveSettings, places: Places, corpora: list[Path], reserved: Path) -> None:
     """Makes the sets afresh, so that the graph has no path from a test set to a model."""
-    listed = (row for dataset in settings.listed for row in import_rows(dataset, places, Counter()))
+    listed = (row for dataset in settings.listed for row in original_rows(dataset, places, Tally()))
     held_out = (row for role in settings.held_out for row in _held_out(role, corpora))
     write_lines(reserved, wordings(chain(listed, held_out)))

@@ -1,7 +1,6 @@
 """Join datasets into one corpus, without duplicates and without dev or test sentences."""
 
 import unicodedata
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
@@ -13,7 +12,7 @@ from bergamill.text.hashing import hash64
 from bergamill.text.sampling import sample_rows
 from bergamill.text.selection import best_of_each_key
 from bergamill.text.streams import Row, count_lines, read_rows, write_rows
-from bergamill.text.tally import KEPT, write_tally
+from bergamill.text.tally import KEPT, Tally
 
 _HELD_OUT = "dev-or-test"
 
@@ -22,21 +21,20 @@ def _key(text: str) -> int:
     return hash64(unicodedata.normalize("NFC", text))
 
 
-def _distinct(rows: Iterable[Row], firsts: Iterable[bool], reserved: Reserved, tally: Counter[str]) -> Iterator[Row]:
+def _distinct(rows: Iterable[Row], firsts: Iterable[bool], reserved: Reserved, tally: Tally) -> Iterator[Row]:
     for row, is_first in zip(rows, firsts, strict=True):
         verdict = _HELD_OUT if reserved.holds_any(row) else KEPT if is_first else "duplicate"
-        tally[verdict] += 1
-        if verdict == KEPT:
+        if tally.count(verdict, row):
             yield row
 
 
 def _write(
     rows: Iterable[Row], firsts: Iterable[bool], reserved: Reserved, cap: SampleSettings, merged: Path, stats: Path
 ) -> None:
-    tally: Counter[str] = Counter()
+    tally = Tally()
     written = write_rows(merged, sample_rows(_distinct(rows, firsts, reserved, tally), cap.max_sentences, cap.seed))
-    tally["not-sampled"], tally[KEPT] = tally[KEPT] - written, written
-    write_tally(stats, tally)
+    tally.keep_only(written)
+    tally.write(stats)
     if not written:
         raise UserError(
             f"Nothing is left for {merged}: of {tally.total()} cleaned lines, {tally[_HELD_OUT]} are dev or test"
@@ -54,9 +52,9 @@ def merge_mono(
     *, settings: MergeSettings, parts: list[Path], parallel: Path, reserved: Path, merged: Path, stats: Path
 ) -> None:
     """A line that the parallel corpus has on the same side counts as a duplicate."""
-    texts = chain((row[settings.column] for row in read_rows(parallel)), (line for (line,) in read_rows(*parts)))
+    texts = chain((row[settings.column] for row in read_rows(parallel)), (row[0] for row in read_rows(*parts)))
     firsts = islice(best_of_each_key((_key(text), 0) for text in texts), count_lines(parallel), None)
-    _write(read_rows(*parts), firsts, Reserved.read(reserved), settings, merged, stats)
+    _write((row[:1] for row in read_rows(*parts)), firsts, Reserved.read(reserved), settings, merged, stats)
 
 
 def merge_dev(*, settings: SampleSettings, parts: list[Path], merged: Path, stats: Path) -> None:

@@ -1,21 +1,17 @@
 """Lines from OpusTrainer, which shuffles, mixes and augments them in an environment of its own."""
 
-import json
-import os
-import signal
-import subprocess
 import tempfile
 from collections.abc import Generator, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from bergamill.config.settings import TrainSettings
+from bergamill.data.weighting import repeated
 from bergamill.errors import UserError
-from bergamill.locations import workflow_folder
-from bergamill.text.streams import read_rows, write_rows
-from bergamill.toolchain.environments import OPUSTRAINER
+from bergamill.text.streams import Row, read_rows, write_rows
+from bergamill.toolchain.opustrainer import answers
 
 _TYPICAL_PIECES_A_LINE = 25
 
@@ -40,22 +36,8 @@ class Feed:
             "state": state,
             "skip_to": skip_to,
         }
-        command = [OPUSTRAINER.program("python"), workflow_folder() / "envs" / "opustrainer_feed.py"]
-        environment = os.environ | {"PYTHONHASHSEED": "0", "PYTHONUTF8": "1"}
-        with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment, process_group=0) as feeder:
-            assert feeder.stdin and feeder.stdout
-            try:
-                with feeder.stdin:
-                    feeder.stdin.write(json.dumps(request).encode())
-                for line in feeder.stdout:
-                    if line.endswith(b"\n"):
-                        yield Block(**json.loads(line))
-                if feeder.wait():
-                    raise RuntimeError(f"OpusTrainer ended with status {feeder.returncode}; see above.")
-            finally:
-                # The group also holds the process that OpusTrainer shuffles in.
-                with suppress(ProcessLookupError):
-                    os.killpg(feeder.pid, signal.SIGKILL)
+        with closing(answers(request)) as blocks:
+            yield from (Block(**block) for block in blocks)
 
 
 def curriculum(settings: TrainSettings, datasets: dict[str, Path]) -> dict[str, Any]:
@@ -83,14 +65,16 @@ def curriculum(settings: TrainSettings, datasets: dict[str, Path]) -> dict[str, 
 
 
 @contextmanager
-def open_feed(settings: TrainSettings, corpora: dict[str, Path]) -> Iterator[Feed]:
+def open_feed(settings: TrainSettings, corpora: dict[str, Path], weights: Path | None = None) -> Iterator[Feed]:
     """Unpack the corpora to scratch space, since OpusTrainer cannot read zstd."""
     with tempfile.TemporaryDirectory(prefix="bergamill-feed-") as scratch:
         datasets, sizes = {name: Path(scratch) / f"{name}.tsv" for name in corpora}, []
         for name, corpus in corpora.items():
             # A pair that the aligner could not link has an empty third field, and is left out.
-            rows = (row[::-1] if settings.backward else row for row in read_rows(corpus) if all(row))
-            sizes.append(write_rows(datasets[name], rows))
+            rows: Iterator[Row] = (row for row in read_rows(corpus) if all(row))
+            if weights and name != "backtranslated":
+                rows = repeated(rows, weights, settings.seed)
+            sizes.append(write_rows(datasets[name], (row[::-1] if settings.backward else row for row in rows)))
             if not sizes[-1]:
                 raise UserError(
                     f"{corpus} has no pair to train on. The counts under stats/ show where they were dropped;"

@@ -47,6 +47,7 @@ def run(
     model: Path,
     record: Path,
     start_from: Path | None = None,
+    weights: Path | None = None,
     threads: int = 1,
     gpus: int = 0,
 ) -> None:
@@ -61,7 +62,7 @@ def run(
         return
 
     log.info("Training %d parameters on %s.", sum(p.numel() for p in learner.model.parameters()), device)
-    inputs = [*corpora, dev, *vocabs, *filter(None, [start_from])]
+    inputs = [*corpora, dev, *vocabs, *filter(None, [start_from, weights])]
     fingerprint = digest([settings.deciding(), *map(file_sha256, inputs)])
     checkpoint = Checkpoint(model.with_name("checkpoint.pt"), fingerprint)
     dev_pairs = [row[::-1] if settings.backward else row for row in read_rows(dev)]
@@ -69,7 +70,7 @@ def run(
     # On a CPU the cores are busy with the model.
     workers = max(1, threads - gpus - 1) if gpus else 1
     with (
-        open_feed(settings, dict(zip(settings.corpora, corpora, strict=True))) as feed,
+        open_feed(settings, dict(zip(settings.corpora, corpora, strict=True)), weights) as feed,
         closing(BatchStream(feed, vocabularies, settings, workers)) as stream,
     ):
         try:

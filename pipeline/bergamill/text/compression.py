@@ -4,15 +4,21 @@ import bz2
 import gzip
 import io
 import lzma
+import tarfile
+import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
 import zstandard
 
 from bergamill.errors import UserError
+
+_DAMAGE = (
+    EOFError, zlib.error, gzip.BadGzipFile, lzma.LZMAError, zstandard.ZstdError, zipfile.BadZipFile, tarfile.TarError,
+)  # fmt: skip
 
 
 class _WholeZstd(io.RawIOBase):
@@ -30,7 +36,8 @@ class _WholeZstd(io.RawIOBase):
 
     def readinto(self, buffer: Any) -> int:
         while not self._ready:
-            block, self._unread = self._unread or self._file.read(1 << 14), b""
+            # A small block, since it can unpack to 32,000 times its size.
+            block, self._unread = self._unread or self._file.read(1 << 12), b""
             if not block:
                 if self._frame is not None:
                     raise EOFError("the last frame is incomplete")
@@ -44,7 +51,8 @@ class _WholeZstd(io.RawIOBase):
         return size
 
 
-def _decompressed(file: io.BufferedReader) -> Any:
+def decompressed(file: Any) -> Any:
+    """The content, not the suffix, tells the compression. A file that has none is returned itself."""
     magic = file.peek(10)[:10]
     if magic.startswith(b"\x1f\x8b"):
         return gzip.GzipFile(fileobj=file)
@@ -58,11 +66,17 @@ def _decompressed(file: io.BufferedReader) -> Any:
 
 
 @contextmanager
-def open_bytes(path: Path, name: str | None = None) -> Iterator[io.BufferedReader]:
-    """The content, not the suffix, tells the compression. `name` is what errors call the file."""
-    with ExitStack() as stack:
-        stream = stack.enter_context(_decompressed(stack.enter_context(path.open("rb"))))
-        try:
-            yield stream
-        except (EOFError, zlib.error, gzip.BadGzipFile, lzma.LZMAError, zstandard.ZstdError) as error:
-            raise UserError(f"{name or path} is cut off or damaged ({error}). Download or copy it again.") from error
+def damage_named(name: object) -> Iterator[None]:
+    try:
+        yield
+    except (*_DAMAGE, OSError) as error:
+        # bz2 reports damage as an OSError without a number.
+        if not isinstance(error, _DAMAGE) and error.errno is not None:
+            raise
+        raise UserError(f"{name} is cut off or damaged ({error}). Download or copy it again.") from error
+
+
+@contextmanager
+def open_bytes(path: Path) -> Iterator[io.BufferedReader]:
+    with path.open("rb") as file, decompressed(file) as stream, damage_named(path):
+        yield stream

@@ -6,10 +6,11 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TypeVar
 
-from bergamill.text.streams import Row, read_rows, row_writer
+from bergamill.text.streams import Row, read_rows, write_rows
 
 T = TypeVar("T")
-_RANKS = 1 << 16
+_RANK_BITS = 16
+_RANKS = 1 << _RANK_BITS
 
 
 def reservoir(items: Iterable[T], size: int, seed: int | str) -> list[T]:
@@ -19,7 +20,7 @@ def reservoir(items: Iterable[T], size: int, seed: int | str) -> list[T]:
     for index, item in enumerate(items):
         if index < size:
             sample.append(item)
-        elif (slot := rng.randrange(index + 1)) < size:
+        elif (slot := int(rng.random() * (index + 1))) < size:
             sample[slot] = item
     return sample
 
@@ -35,17 +36,20 @@ def sample_rows(rows: Iterable[Row], size: int | None, seed: int | str) -> Itera
         return
     rng = random.Random(seed)
     counts, cutoff, within_cutoff = [0] * _RANKS, _RANKS - 1, 0
+
+    def candidates(size: int) -> Iterator[Row]:
+        nonlocal cutoff, within_cutoff
+        for row in rows:
+            if (rank := rng.getrandbits(_RANK_BITS)) <= cutoff:
+                yield str(rank), *row
+                counts[rank] += 1
+                within_cutoff += 1
+                while cutoff and within_cutoff - counts[cutoff] >= size:
+                    within_cutoff -= counts[cutoff]
+                    cutoff -= 1
+
     with tempfile.TemporaryDirectory() as scratch:
-        spool = Path(scratch) / "candidates.zst"
-        with row_writer(spool) as write:
-            for row in rows:
-                if (rank := rng.randrange(_RANKS)) <= cutoff:
-                    write((str(rank), *row))
-                    counts[rank] += 1
-                    within_cutoff += 1
-                    while cutoff and within_cutoff - counts[cutoff] >= size:
-                        within_cutoff -= counts[cutoff]
-                        cutoff -= 1
+        write_rows(spool := Path(scratch) / "candidates.zst", candidates(size))
         tied = counts[cutoff]
         wanted_of_tied = size - (within_cutoff - tied)
         for drawn, *candidate in read_rows(spool):

@@ -2,36 +2,71 @@
 
 import tempfile
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from itertools import repeat
 from pathlib import Path
+from typing import Any
 
 import duckdb
 
-_MEMORY_LIMIT = "1GB"
-_LINES = (
-    "read_csv($table, header = false, auto_detect = false, delim = ',',"
-    " columns = {'line': 'BIGINT', 'key': 'UBIGINT', 'score': 'DOUBLE'})"
-)
+MEMORY_LIMIT = "700MB"
+KeyedScores = Iterable[tuple[int, float]]
 
 
-def best_of_each_key(keyed_scores: Iterable[tuple[int, float]]) -> Iterator[bool]:
+class _Lines:
+    """A table with the columns line, key and score."""
+
+    def __init__(self, database: duckdb.DuckDBPyConnection, count: int) -> None:
+        self._database, self._count = database, count
+
+    def rows(self, query: str, *values: float) -> Iterator[Any]:
+        self._database.execute(query, values)
+        while block := self._database.fetchmany(1 << 16):
+            yield from block
+
+    def all_but(self, condition: str, *values: float) -> Iterator[bool]:
+        position = 0
+        for (line,) in self.rows(f"SELECT line FROM lines {condition} ORDER BY line", *values):
+            yield from repeat(True, line - position)
+            yield False
+            position = line + 1
+        yield from repeat(True, self._count - position)
+
+
+@contextmanager
+def _table(keyed_scores: KeyedScores) -> Iterator[_Lines]:
+    with tempfile.TemporaryDirectory() as scratch:
+        path, line = Path(scratch) / "lines.csv", -1
+        with path.open("w") as file:
+            for line, (key, score) in enumerate(keyed_scores):
+                file.write(f"{line},{key},{score!r}\n")
+        limits: dict[str, Any] = {"memory_limit": MEMORY_LIMIT, "temp_directory": scratch, "threads": 2}
+        with duckdb.connect(config=limits) as database:
+            columns = {"line": "BIGINT", "key": "UBIGINT", "score": "DOUBLE"}
+            database.read_csv(str(path), header=False, auto_detect=False, columns=columns).create_view("lines")
+            yield _Lines(database, line + 1)
+
+
+def best_of_each_key(keyed_scores: KeyedScores) -> Iterator[bool]:
     """For each line, whether it has the highest score of its key. The first wins a tie."""
-    ranking = "row_number() OVER (PARTITION BY key ORDER BY score DESC, line) = 1"
-    return _select(keyed_scores, ranking)
+    with _table(keyed_scores) as lines:
+        yield from lines.all_but("QUALIFY row_number() OVER (PARTITION BY key ORDER BY score DESC, line) > 1")
 
 
 def above_worst(scores: Iterable[float], worst: int) -> Iterator[bool]:
     """For each line, whether it is outside the `worst` lowest scores. The first wins a tie."""
-    ranking = f"row_number() OVER (ORDER BY score, line DESC) > {int(worst)}"
-    return _select(((0, score) for score in scores), ranking)
+    with _table((0, score) for score in scores) as lines:
+        # A sort spills, where a LIMIT or a window over all lines may not.
+        ranked = lines.rows("SELECT score, line FROM lines ORDER BY score, line DESC")
+        last = next((row for rank, row in enumerate(ranked, 1) if rank == worst), None) if worst else None
+        yield from lines.all_but("WHERE score < $1 OR (score = $1 AND line >= $2)", *last or (float("-inf"), 2**62))
 
 
-def _select(keyed_scores: Iterable[tuple[int, float]], ranking: str) -> Iterator[bool]:
-    with tempfile.TemporaryDirectory() as scratch:
-        table = Path(scratch) / "lines.csv"
-        with table.open("w") as file:
-            file.writelines(f"{line},{key},{score!r}\n" for line, (key, score) in enumerate(keyed_scores))
-        limits = {"memory_limit": _MEMORY_LIMIT, "temp_directory": scratch, "threads": 2}
-        with duckdb.connect(config=limits) as database:  # type: ignore[arg-type]
-            database.execute(f"SELECT {ranking} FROM {_LINES} ORDER BY line", {"table": str(table)})
-            while block := database.fetchmany(1 << 16):
-                yield from (keep for (keep,) in block)
+def sorted_by_key(keyed_scores: KeyedScores) -> Iterator[tuple[int, float]]:
+    with _table(keyed_scores) as lines:
+        yield from lines.rows("SELECT key, score FROM lines ORDER BY key, score DESC")
+
+
+def count_distinct(keys: Iterable[int]) -> int:
+    with _table((key, 0) for key in keys) as lines:
+        return next(lines.rows("SELECT count(*) FROM (SELECT DISTINCT key FROM lines)"))[0]

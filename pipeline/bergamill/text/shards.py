@@ -11,9 +11,9 @@ def shard_sizes(lines: int, shards: int) -> list[int]:
     return [lines // shards + (index < lines % shards) for index in range(shards)]
 
 
-def split(*, corpus: Path, shards: list[Path]) -> None:
-    rows = read_rows(corpus)
-    for shard, size in zip(shards, shard_sizes(count_lines(corpus), len(shards)), strict=True):
+def split(*, corpora: list[Path], shards: list[Path]) -> None:
+    rows = read_rows(*corpora)
+    for shard, size in zip(shards, shard_sizes(count_lines(*corpora), len(shards)), strict=True):
         write_rows(shard, islice(rows, size))
 
 

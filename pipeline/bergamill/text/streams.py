@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import TypeVar
 
@@ -20,17 +20,36 @@ def one_line(text: str) -> str:
     return " ".join(text.split())
 
 
+def read_blocks(*paths: Path, size: int = 1 << 18) -> Iterator[bytes]:
+    """Whole lines, about `size` bytes at a time. Only LF ends a line."""
+    for path in paths:
+        with open_bytes(path) as stream:
+            while block := stream.read(size):
+                yield block + stream.readline()
+
+
+def _lines_of(block: bytes) -> list[str]:
+    return block.decode().removesuffix("\n").split("\n")
+
+
+def rows_of(block: bytes) -> list[list[str]]:
+    return [line.split("\t") for line in _lines_of(block)]
+
+
+def block_of(rows: Sequence[Row]) -> bytes:
+    text = "\n".join([*map("\t".join, rows), ""])
+    if text.count("\n") != len(rows) or text.count("\t") != sum(map(len, rows)) - len(rows):
+        row = next(row for row in rows if not row or any("\t" in field or "\n" in field for field in row))
+        raise ValueError(f"A field holds a tab or a line break: {row!r}")
+    return text.encode()
+
+
 def read_lines(path: Path) -> Iterator[str]:
-    """Only LF ends a line."""
-    with open_bytes(path) as stream:
-        for line in stream:
-            yield line.removesuffix(b"\n").decode()
+    return chain.from_iterable(map(_lines_of, read_blocks(path)))
 
 
 def read_rows(*paths: Path) -> Iterator[list[str]]:
-    for path in paths:
-        for line in read_lines(path):
-            yield line.split("\t")
+    return chain.from_iterable(map(rows_of, read_blocks(*paths, size=1 << 16)))
 
 
 def count_lines(*paths: Path) -> int:
@@ -43,29 +62,21 @@ def count_lines(*paths: Path) -> int:
 
 
 @contextmanager
-def row_writer(path: Path) -> Iterator[Callable[[Row], None]]:
+def block_writer(path: Path) -> Iterator[Callable[[bytes], object]]:
     """Write atomically, compressed if the name ends in .zst."""
     with atomic_path(path) as partial, partial.open("wb") as file:
         compressor = zstandard.ZstdCompressor(write_checksum=True)
-        stream = compressor.stream_writer(file) if path.suffix == ".zst" else file
-
-        def write(row: Row) -> None:
-            line = "\t".join(row)
-            if "\n" in line or line.count("\t") != len(row) - 1:
-                raise ValueError(f"A field for {path} holds a tab or a line break: {row!r}")
-            stream.write(f"{line}\n".encode())
-
-        with stream:
-            yield write
+        with compressor.stream_writer(file) if path.suffix == ".zst" else file as stream:
+            yield stream.write
 
 
 def write_rows(path: Path, rows: Iterable[Row]) -> int:
     """Return the number of rows written."""
     count = 0
-    with row_writer(path) as write:
-        for row in rows:
-            write(row)
-            count += 1
+    with block_writer(path) as write:
+        for block in batched(rows, 500):
+            write(block_of(block))
+            count += len(block)
     return count
 
 

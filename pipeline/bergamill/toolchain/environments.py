@@ -34,7 +34,7 @@ class Environment:
 
     @property
     def pins(self) -> list[str]:
-        return [line for line in self.lock_file.read_text().splitlines() if line and not line.startswith("#")]
+        return _pins(self.lock_file)
 
     @property
     def folder(self) -> Path:
@@ -71,6 +71,11 @@ class Environment:
                 )
 
 
+def _pins(lock_file: Path) -> list[str]:
+    lines = [line for line in lock_file.read_text().splitlines() if line and not line.startswith("#")]
+    return [pin for line in lines for pin in (_pins(lock_file.with_name(line[3:])) if line[:3] == "-r " else [line])]
+
+
 def _require_compiler(tool: str) -> None:
     missing = [program for program in ("cc", "make") if not shutil.which(program)]
     if not (Path(sysconfig.get_path("include")) / "Python.h").exists():
@@ -90,4 +95,7 @@ EFLOMAL = Environment(
     # Overrides the Makefile's -march=native, whose binary can crash on an older node.
     build_variables={"MAKEFLAGS": r"CFLAGS=-Ofast\ --std=gnu99\ -fopenmp"},
 )
-ENVIRONMENTS = {environment.name: environment for environment in (OPUSTRAINER, EFLOMAL)}
+OPUSCLEANER = Environment("opuscleaner", "import opuscleaner.clean")
+BICLEANER_AI = Environment("bicleaner-ai", "import bicleaner_ai.classify")
+BICLEANER_AI_CUDA = Environment("bicleaner-ai-cuda", "import bicleaner_ai.classify")
+ENVIRONMENTS = {each.name: each for each in (OPUSTRAINER, EFLOMAL, OPUSCLEANER, BICLEANER_AI, BICLEANER_AI_CUDA)}

@@ -8,6 +8,7 @@ experiment:
   held-out: {size: 2000}
   spm-sample-size: 10_000_000
   split-chunks: 20
+  bicleaner: {scorer: bicleaner-ai}
   student-model: base-memory
   augmentation:
     upper-case: 0.07

@@ -13,8 +13,8 @@ from typing import Any
 
 import numpy as np
 
-from bergamill.data.lexicon import FOLDS, Lexicon
-from bergamill.data.rules import numbers
+from bergamill.data.cleaning.pairs import numbers
+from bergamill.data.scoring.lexicon import FOLDS, Lexicon
 from bergamill.text.atomic import atomic_path
 from bergamill.text.hashing import hash64
 from bergamill.text.streams import Row, batched

@@ -1,0 +1,110 @@
+"""How datasets are read, cleaned, scored and weighted."""
+
+import codecs
+from typing import Annotated, Literal
+
+from pydantic import Field, field_validator
+
+from bergamill.config.base import BelowOne, Fraction, Listed, Positive, Section
+from bergamill.config.datasets import Dataset
+
+Format = Literal["tsv", "csv", "text", "jsonl", "parquet", "tmx", "xliff", "gettext"]
+Rule = Literal["length", "long-word", "wiki", "letters", "script", "ratio", "numbers", "urls", "currency", "language"]
+_DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";"}
+
+
+class Reading(Section):
+    """What is left out is worked out from the file."""
+
+    format: Format | None = None
+    encoding: str | None = None
+    delimiter: str | None = None
+    quoting: bool | None = None
+    header: bool | None = None
+    # One for each language: a number from 1, or a name such as a header's, a field's or a TMX language's.
+    columns: Annotated[tuple[str, ...], Listed] = ()
+    # Inside an archive. It may hold [LANG].
+    member: str | None = None
+    # Each file of the dataset must have one of these.
+    sha256: Annotated[tuple[Annotated[str, Field(pattern="^[0-9a-fA-F]{64}$")], ...], Listed] = ()
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, name: str | None) -> str | None:
+        try:
+            "".encode(name or "utf-8")
+        except LookupError as error:
+            raise ValueError(f"{name!r} is no known encoding. Write one such as windows-1252 or shift_jis.") from error
+        return name and codecs.lookup(name).name
+
+    @field_validator("delimiter")
+    @classmethod
+    def _named_delimiter(cls, delimiter: str | None) -> str | None:
+        if delimiter is not None and (not delimiter or set(delimiter) & set('"\r\n')):
+            raise ValueError("it must be what stands between two cells, such as ';' or tab.")
+        return delimiter and _DELIMITER_NAMES.get(delimiter, delimiter)
+
+
+class Limits(Section):
+    skip: Annotated[tuple[Rule, ...], Listed] = ()
+    min_words: Positive = 1
+    max_words: Positive = 150
+    max_word_length: Positive = 150
+    min_letter_words: Fraction = 0.4
+    min_letters: Fraction = 0.5
+    max_ratio: Annotated[float, Field(ge=1)] = 2.0
+
+
+class LimitChanges(Section):
+    """For one language or one dataset. Its skipped rules add to the basic ones."""
+
+    skip: Annotated[tuple[Rule, ...], Listed] = ()
+    min_words: Positive | None = None
+    max_words: Positive | None = None
+    max_word_length: Positive | None = None
+    min_letter_words: Fraction | None = None
+    min_letters: Fraction | None = None
+    max_ratio: Annotated[float, Field(ge=1)] | None = None
+
+    def applied_to(self, limits: Limits) -> Limits:
+        changes = {name: value for name, value in self if value is not None}
+        return limits.model_copy(update=changes | {"skip": tuple(sorted({*limits.skip, *self.skip}))})
+
+
+class Cleaning(Limits):
+    languages: dict[str, LimitChanges] = Field(default_factory=dict)
+
+
+class DatasetOptions(Reading):
+    cleaning: LimitChanges = LimitChanges()
+    # How many times as often its pairs are trained on.
+    weight: Annotated[float, Field(gt=0, le=100)] = 1
+
+    def reading(self) -> Reading:
+        return Reading(**{name: getattr(self, name) for name in Reading.model_fields})
+
+
+class Thresholds(Section):
+    default_threshold: BelowOne = 0
+    dataset_thresholds: dict[str, BelowOne] = Field(default_factory=dict)
+
+    def threshold(self, dataset: Dataset) -> float:
+        own = (value for name, value in self.dataset_thresholds.items() if dataset.is_called(name))
+        return next(own, self.default_threshold)
+
+
+class Bicleaner(Thresholds):
+    default_threshold: BelowOne = 0.5
+    scorer: Literal["built-in", "bicleaner-ai"] = "built-in"
+    # A folder or a Hugging Face name, in the place of the recipe's choice.
+    model: str | None = None
+
+
+class Monocleaner(Section):
+    mono_src: Thresholds = Thresholds()
+    mono_trg: Thresholds = Thresholds()
+
+
+class DocumentScores(Section):
+    mono_src: Annotated[float, Field(ge=0, le=10)] = 7.0
+    mono_trg: Annotated[float, Field(ge=0, le=10)] = 7.0

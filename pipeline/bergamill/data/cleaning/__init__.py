@@ -1,0 +1,1 @@
+"""Repairs, rules and language identification."""

@@ -1,0 +1,34 @@
+"""What an importer is asked for."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from bergamill.config.datasets import Dataset, Places
+from bergamill.config.settings import ImportSettings
+from bergamill.data.fetching import fetch_first
+from bergamill.data.formats.source import Source, Wanted
+from bergamill.text.tally import Tally
+
+
+@dataclass(frozen=True)
+class Request:
+    settings: ImportSettings
+    places: Places
+    tally: Tally
+
+    @property
+    def name(self) -> str:
+        return Dataset.parse(self.settings.key).name
+
+    @property
+    def languages(self) -> tuple[str, ...]:
+        return self.settings.languages
+
+    @property
+    def wanted(self) -> Wanted:
+        return Wanted(self.languages, self.settings.reading, self.tally)
+
+    def fetch(self, addresses: Iterable[str]) -> Source:
+        """The first of these that exists."""
+        address, path = fetch_first(addresses, self.places, self.settings.reading.sha256)
+        return Source.of(path, address)

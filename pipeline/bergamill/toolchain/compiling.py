@@ -1,0 +1,16 @@
+"""Compile an inner loop with Numba, once for each kind of processor."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+
+from bergamill.locations import cache_folder
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def compiled(function: F) -> F:
+    # An installed package's own folder is often read-only.
+    numba.config.CACHE_DIR = str(cache_folder() / "compiled")  # type: ignore[attr-defined]
+    return cast(F, numba.njit(cache=True)(function))

@@ -1,0 +1,23 @@
+"""A pretrained model's files: in a local folder, or on the Hugging Face Hub."""
+
+import re
+from pathlib import Path
+
+from bergamill.config.datasets import Places
+from bergamill.errors import UserError
+
+
+def model_folder(name: str, places: Places, offline: bool = False, patterns: list[str] | None = None) -> Path:
+    """Offline, it must have been fetched before: compute nodes often have no network."""
+    if (local := places.path(name)).is_dir():
+        return local
+    if not re.fullmatch(r"\w[\w.-]*/[\w.-]+", name):
+        raise UserError(f"{local} is not a folder, and {name} is not a Hugging Face name such as OWNER/MODEL.")
+    from huggingface_hub import snapshot_download
+
+    try:
+        return Path(snapshot_download(name, local_files_only=offline, allow_patterns=patterns))
+    except Exception as error:  # its own errors, and those of whichever HTTP client it uses
+        raise UserError(
+            f"{name} is no folder here, and Hugging Face did not give it ({type(error).__name__})."
+        ) from error
