@@ -28,7 +28,9 @@ def _check_whole(content: bytes) -> None:
     """polib reads the missing part of a cut-off .mo file as empty translations."""
     order = "<" if content.startswith(MO_MAGIC[0]) else ">"
     count, _, table = struct.unpack_from(f"{order}3I", content, 8)
-    if any(sum(place) >= len(content) for place in struct.iter_unpack(f"{order}2I", content[table : table + 8 * count])):
+    if any(
+        sum(place) >= len(content) for place in struct.iter_unpack(f"{order}2I", content[table : table + 8 * count])
+    ):
         raise ValueError("it is cut off")
 
 
