@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: install quickstart lint test
+.PHONY: install quickstart lint test test-integration bench
 
 install: $(INSTALLED)
 
@@ -23,3 +23,7 @@ lint: $(INSTALLED)
 
 test: lint
 	$(BIN)/pytest --numprocesses 2
+
+# Needs the programs that .ci/run installs. A test whose program is missing is skipped, and says so.
+test-integration: $(INSTALLED)
+	$(BIN)/pytest --numprocesses 2 -rs tests/integration/test_*.py

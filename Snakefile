@@ -2,9 +2,11 @@
 
 
 include: "rules/session.smk"
+include: "rules/resources.smk"
 include: "rules/common.smk"
 include: "rules/toolchain.smk"
 include: "rules/data.smk"
+include: "rules/given.smk"
 include: "rules/score.smk"
 include: "rules/merge.smk"
 include: "rules/align.smk"
@@ -24,18 +26,19 @@ rule all:
 
 for target, files in {
     "toolchain": toolchain_records(),
-    "download": dataset_files("imported", *ROLES),
+    "download": fetched_files(),
+    "fetch": [*fetched_files(), *toolchain_records()[1:]],
     "analyze": analysis_charts(),
-    "clean": dataset_files("cleaned", *CLEANED_ROLES),
-    "bicleaner": [file for role in CLEANED_ROLES for file in kept_files(role)],
+    "clean": dataset_files("cleaned", *(role for role in CLEANED_ROLES if role in layout.roles)),
+    "bicleaner": [file for role in CLEANED_ROLES if role in layout.roles for file in kept_files(role)],
     "merge": [DEV, *overlap_checks()],
     "vocab": VOCABS,
-    "backward": model_file("backward"),
-    "backtranslate": ["corpus/backtranslated.tsv.zst"] if datasets.mono_trg else [],
-    "align": teacher_corpora(),
-    "teacher": TEACHER_FILES,
-    "translate": "corpus/distilled.tsv.zst",
-    "cefilter": "corpus/student.tsv.zst",
+    "backward": [model_file("backward")] * ("backward" in layout.models),
+    "backtranslate": ["corpus/backtranslated.tsv.zst"] * layout.backtranslates,
+    "align": teacher_corpora() if layout.trains_teachers else aligned_corpora("student") * (not layout.distils),
+    "teacher": TEACHER_FILES * layout.distils,
+    "translate": ["corpus/distilled.tsv.zst"] * layout.distils,
+    "cefilter": ["corpus/student.tsv.zst"] * layout.distils,
     "shortlist": SHORTLIST,
     "student": model_file("student"),
     "finetune": model_file("student-finetuned"),

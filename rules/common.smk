@@ -1,22 +1,19 @@
-# What rules share: their command, their resources, and the files that depend on the config.
+# What rules share: their command, and the files that depend on the config.
 
-from bergamill.cli.resources import needs
 from bergamill.cli.steps import command_line, step_digest
 from bergamill.config import deriving
 from bergamill.config.datasets import HELD_OUT
+from bergamill.config.layout import Layout
 from bergamill.config.schema import ROLES
-from bergamill.toolchain.devices import visible_gpus
+from bergamill.locations import workflow_folder
 
 experiment, datasets, marian_args = resolved.experiment, resolved.datasets, resolved.marian_args
-RESOURCES = ("mem_mb", "disk_mb", "runtime", "gpu")
+continuation, layout = resolved.continuation, Layout(resolved)
 CLEANED_ROLES = ("train", "mono-src", "mono-trg")
 SHARDS = range(1, experiment.split_chunks + 1)
-TEACHERS = [f"teacher-{number}" for number in range(1, experiment.teacher_ensemble + 1)]
-TEACHER_FILES = [f"models/{teacher}/model.npz" for teacher in TEACHERS]
+TEACHERS = layout.teachers
 VOCABS = (
-    [f"vocab/vocab.{code}.spm" for code in (experiment.src, experiment.trg)]
-    if experiment.spm_vocab_split
-    else ["vocab/vocab.spm"]
+    [f"vocab/vocab.{code}.spm" for code in resolved.languages("train")] if layout.splits_vocab else ["vocab/vocab.spm"]
 )
 SCORED = [f"datasets/train/{each.file_name}" for each in deriving.scored_datasets(resolved, "train")]
 USES_BICLEANER_AI = experiment.bicleaner.scorer == "bicleaner-ai"
@@ -28,8 +25,7 @@ COMMAND = "{params.command:q} --log {log:q}"
 EXPORT = "export"
 SHORTLIST = "models/quantized/lex.s2t.bin"
 QUANTIZED = "models/quantized/model.intgemm.alphas.bin"
-# Snakemake lowers it to the cores that there are.
-MANY_CORES = 16
+CONDA = str(workflow_folder() / "envs/conda.yaml")
 
 
 wildcard_constraints:
@@ -47,51 +43,15 @@ def step(name, subject=""):
 
     def command(wildcards, input, output, threads, resources):
         files = {key: value for key, value in [*input.items(), *output.items()] if key != "after"}
-        return command_line(name, subject.format(**wildcards), SNAPSHOT, threads, resources.gpu, files)
+        # On one's own machine nothing enforces a runtime, unless the profile states a limit.
+        minutes = resources.runtime if stated("max_runtime") or not workflow.is_main_process else 0
+        return command_line(name, subject.format(**wildcards), SNAPSHOT, (threads, resources.gpu, minutes), files)
 
     return {
         "digest": lambda wildcards: step_digest(resolved, name, subject.format(**wildcards)),
         "job": lambda wildcards, output: (name, subject.format(**wildcards)),
         "command": command,
     }
-
-
-if workflow.global_resources.get("gpu").value is None:
-    workflow.register_resource("gpu", len(visible_gpus()))
-GPUS = workflow.global_resources["gpu"].value
-ONE_GPU = min(1, GPUS)
-BICLEANER_AI = "bicleaner-ai-cuda" if GPUS else "bicleaner-ai"
-# On a CPU, shards side by side use the cores better than threads do.
-DECODING_CORES = 2 if GPUS else max(1, min(MANY_CORES, os.cpu_count()) // experiment.split_chunks)
-
-
-def training_gpus(options):
-    """On a cluster, gpu counts the cards of all jobs together, and gpus_per_training those of one."""
-    most = workflow.global_resources.get("gpus_per_training").value
-    return min(GPUS, options.optimizer_delay, most or GPUS)
-
-
-def training_cores(options):
-    return 4 * training_gpus(options) or MANY_CORES
-
-
-def corpus_gb(input):
-    files = [resolved.run_folder / file for file in input if file.endswith(".zst")]
-    return sum(file.stat().st_size for file in files if file.exists()) / 1e9
-
-
-def cores_for_size(wildcards, input):
-    """A core for each MB. Small datasets are done sooner side by side."""
-    return min(MANY_CORES, 1 + int(1000 * corpus_gb(input)))
-
-
-def asking(name, gpu=0):
-    """A rule's resources. They follow the size of its input, and grow on a retry."""
-
-    def amount(need):
-        return lambda wildcards, input, attempt: attempt * need.of(corpus_gb(input))
-
-    return {resource: amount(need) for resource, need in needs(resolved, name)._asdict().items()} | {"gpu": gpu}
 
 
 def tools(*names):
@@ -102,7 +62,7 @@ def tools(*names):
 def toolchain_records():
     names = ["machine", "eflomal", "opustrainer"]
     names += ["opuscleaner"] if experiment.cleaner == "opuscleaner" else []
-    names += [BICLEANER_AI] if USES_BICLEANER_AI and SCORED else []
+    names += ["bicleaner-ai"] if USES_BICLEANER_AI and SCORED else []
     return [f"toolchain/{name}.json" for name in names]
 
 
@@ -111,7 +71,7 @@ def dataset_files(stage, *roles):
 
 
 def analysis_charts():
-    return [f"analysis/{role}/{each.file_name}.png" for role in ROLES for each in datasets.of(role)]
+    return [f"analysis/{role}/{each.file_name}.png" for role in layout.roles for each in datasets.of(role)]
 
 
 def scores_if_wanted(wildcards):
@@ -130,12 +90,27 @@ def held_out_sets(role):
 
 
 def overlap_checks():
-    corpora = ["parallel", *(role for role in ("mono-src", "mono-trg") if datasets.of(role))]
-    return [f"corpus/{corpus}.checked" for corpus in corpora]
+    return [f"corpus/{corpus}.checked" for corpus in layout.merged_corpora]
+
+
+def intermediate(path):
+    return path if resolved.keep_intermediate_files else temp(path)
+
+
+def given_folder(model):
+    return [f"given/{model}"] if continuation.model(model) else []
 
 
 def model_file(model):
-    return f"models/{model}/model.npz"
+    return f"given/{model}" if continuation.is_used(model) else f"models/{model}/model.npz"
+
+
+def vocabs_of(*models):
+    """A given teacher or backward model keeps its own, which are in its folder. A given student's are the run's."""
+    return [folder for model in models if model != "student" for folder in given_folder(model)] or VOCABS
+
+
+TEACHER_FILES = list(map(model_file, TEACHERS))
 
 
 def aligned_corpora(model):
@@ -150,17 +125,37 @@ def shard_files(corpora, stage):
     return [f"shards/{corpus}/{shard}.{stage}.zst" for corpus in corpora for shard in SHARDS]
 
 
-def teacher_inputs():
-    return ["parallel", "mono-src"] if datasets.mono_src else ["parallel"]
+def evaluated_models(wildcards):
+    return TEACHERS if wildcards.model == "ensemble" else [wildcards.model]
 
 
 def evaluated_files(wildcards):
-    special = {"quantized": [QUANTIZED], "ensemble": TEACHER_FILES}
-    return special.get(wildcards.model, [model_file(wildcards.model)])
+    return (
+        given_folder("student")
+        if wildcards.model == "student-given"
+        else list(map(model_file, evaluated_models(wildcards)))
+    )
+
+
+def test_names():
+    return [each.file_name for each in datasets.of("test")] or [HELD_OUT]
 
 
 def metrics_files():
-    ensemble = ["ensemble"] if len(TEACHERS) > 1 else []
-    models = ["backward", *TEACHERS, *ensemble, "student", "student-finetuned", "quantized"]
-    names = [each.file_name for each in datasets.of("test")] or [HELD_OUT]
-    return [f"evaluation/{model}/{name}.metrics.json" for name in names for model in models]
+    return [f"evaluation/{model}/{name}.metrics.json" for name in test_names() for model in layout.scored_models]
+
+
+def fetched_files():
+    """All that needs the network."""
+    given = [folder for model in layout.models for folder in given_folder(model)]
+    given += [
+        f"stats/download/given/{name}.json"
+        for name in ("parallel", "backtranslated", "student")
+        if continuation.corpus(name)
+    ]
+    given += VOCABS * bool(continuation.vocab) + ["models/scorer/bicleaner-ai.json"] * bool(
+        USES_BICLEANER_AI and SCORED
+    )
+    return given + [
+        f"stats/download/{role}/{each.file_name}.json" for role in layout.roles for each in datasets.of(role)
+    ]

@@ -3,6 +3,26 @@
 
 rule import_dataset:
     output:
+        text=intermediate("datasets/{role}/{dataset}/imported.tsv.zst"),
+        stats="stats/download/{role}/{dataset}.json",
+    log:
+        "logs/download/{role}/{dataset}.log",
+    benchmark:
+        "benchmarks/download/{role}/{dataset}.tsv"
+    wildcard_constraints:
+        role="|".join(CLEANED_ROLES),
+    localrule: True
+    threads: 1
+    resources:
+        **asking("import"),
+    params:
+        **step("import", "{role}/{dataset}"),
+    shell:
+        COMMAND
+
+
+rule import_test_set:
+    output:
         text="datasets/{role}/{dataset}/imported.tsv.zst",
         stats="stats/download/{role}/{dataset}.json",
     log:
@@ -10,8 +30,11 @@ rule import_dataset:
     benchmark:
         "benchmarks/download/{role}/{dataset}.tsv"
     wildcard_constraints:
+        role="devtest|test",
         dataset=r"[a-z-]+_[\w-]+",
     localrule: True
+    conda:
+        CONDA
     threads: 1
     resources:
         **asking("import"),
@@ -44,7 +67,8 @@ rule analyze_dataset:
 rule clean_dataset:
     input:
         text="datasets/{role}/{dataset}/imported.tsv.zst",
-        after=tools("opuscleaner"),
+        # The imported text goes once it is cleaned, so it must have been analysed by then.
+        after=["analysis/{role}/{dataset}.json", *tools("opuscleaner")],
     output:
         cleaned="datasets/{role}/{dataset}/cleaned.tsv.zst",
         stats="stats/clean/{role}/{dataset}.json",
@@ -52,6 +76,8 @@ rule clean_dataset:
         "logs/clean/{role}/{dataset}.log",
     benchmark:
         "benchmarks/clean/{role}/{dataset}.tsv"
+    conda:
+        CONDA
     threads: cores_for_size
     resources:
         **asking("clean"),

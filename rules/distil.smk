@@ -23,7 +23,8 @@ rule backtranslate_shard:
     input:
         shard="shards/mono-trg/{shard}.input.zst",
         models=model_file("backward"),
-        vocabs=VOCABS,
+        vocabs=vocabs_of("backward"),
+        after=tools("machine"),
     output:
         translated=temp("shards/mono-trg/{shard}.translated.zst"),
     log:
@@ -83,7 +84,8 @@ rule translate_shard:
     input:
         shard="shards/{corpus}/{shard}.input.zst",
         models=TEACHER_FILES,
-        vocabs=VOCABS,
+        vocabs=vocabs_of(*TEACHERS),
+        after=tools("machine"),
     output:
         translated=temp("shards/{corpus}/{shard}.translated.zst"),
     log:
@@ -103,8 +105,8 @@ rule translate_shard:
 
 rule join_translations:
     input:
-        shards=shard_files(teacher_inputs(), "input"),
-        translated=shard_files(teacher_inputs(), "translated"),
+        shards=shard_files(layout.teacher_inputs, "input"),
+        translated=shard_files(layout.teacher_inputs, "translated"),
     output:
         corpus="corpus/distilled.tsv.zst",
         stats="stats/translate.json",
@@ -143,7 +145,8 @@ rule score_shard:
     input:
         shard="shards/distilled/{shard}.input.zst",
         model=model_file("backward"),
-        vocabs=VOCABS,
+        vocabs=vocabs_of("backward"),
+        after=tools("machine"),
     output:
         scores=temp("shards/distilled/{shard}.scores.zst"),
     log:
@@ -161,8 +164,8 @@ rule score_shard:
 
 rule cut_worst:
     input:
-        shards=shard_files(["distilled"], "input"),
-        scores=shard_files(["distilled"], "scores"),
+        shards=shard_files(["distilled"], "input") if layout.filters else "corpus/distilled.tsv.zst",
+        scores=shard_files(["distilled"], "scores") if layout.filters else [],
     output:
         corpus="corpus/student.tsv.zst",
         stats="stats/cefilter.json",

@@ -1,9 +1,13 @@
 # Make one corpus of each kind, free of dev and test sentences, and learn the vocabulary.
 
+PARALLEL_PARTS = kept_files("train") + ["given/parallel.tsv.zst"] * bool(continuation.corpora.parallel)
+HAS_GIVEN_VOCAB = bool(continuation.vocab or continuation.models.student)
+VOCAB_STEP = "take-vocab" if HAS_GIVEN_VOCAB else "vocab"
+
 
 rule hold_out:
     input:
-        corpora=dataset_files("kept", "train"),
+        corpora=PARALLEL_PARTS,
     output:
         pairs="datasets/{role}/held-out/imported.tsv.zst",
     log:
@@ -22,7 +26,7 @@ rule hold_out:
 rule reserve_sentences:
     """Runs whenever its corpus is merged, and never makes that happen."""
     input:
-        corpora=dataset_files("kept", "train"),
+        corpora=PARALLEL_PARTS,
     output:
         reserved=temp("corpus/{corpus}.reserved.zst"),
     log:
@@ -41,7 +45,7 @@ rule reserve_sentences:
 
 rule merge_parallel:
     input:
-        parts=dataset_files("kept", "train"),
+        parts=PARALLEL_PARTS,
         reserved="corpus/parallel.reserved.zst",
     output:
         merged="corpus/parallel.tsv.zst",
@@ -62,7 +66,7 @@ rule merge_parallel:
 rule merge_mono:
     input:
         parts=lambda wildcards: kept_files(wildcards.corpus),
-        parallel="corpus/parallel.tsv.zst",
+        parallel=["corpus/parallel.tsv.zst"] * layout.has_parallel,
         reserved="corpus/{corpus}.reserved.zst",
     output:
         merged="corpus/{corpus}.tsv.zst",
@@ -139,19 +143,21 @@ rule weigh_sources:
         COMMAND
 
 
-rule learn_vocab:
+rule make_vocab:
     input:
-        corpus="corpus/parallel.tsv.zst",
+        corpus=[] if HAS_GIVEN_VOCAB else "corpus/parallel.tsv.zst",
+        student=given_folder("student"),
     output:
         vocabs=VOCABS,
     log:
         "logs/vocab/vocab.log",
     benchmark:
         "benchmarks/vocab/vocab.tsv"
+    localrule: HAS_GIVEN_VOCAB
     threads: lambda wildcards, input: min(8, cores_for_size(wildcards, input))
     resources:
-        **asking("vocab"),
+        **asking(VOCAB_STEP),
     params:
-        **step("vocab"),
+        **step(VOCAB_STEP),
     shell:
         COMMAND

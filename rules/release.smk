@@ -24,9 +24,8 @@ rule quantize_student:
 rule evaluate_model:
     input:
         models=evaluated_files,
-        vocabs=VOCABS,
+        vocabs=lambda wildcards: vocabs_of(*evaluated_models(wildcards)),
         test="datasets/test/{dataset}/imported.tsv.zst",
-        shortlist=lambda wildcards: SHORTLIST if wildcards.model == "quantized" else [],
     output:
         translations="evaluation/{model}/{dataset}.tsv",
         metrics="evaluation/{model}/{dataset}.metrics.json",
@@ -34,11 +33,35 @@ rule evaluate_model:
         "logs/evaluate/{model}/{dataset}.log",
     benchmark:
         "benchmarks/evaluate/{model}/{dataset}.tsv"
+    wildcard_constraints:
+        model=r"(?!quantized)[\w-]+",
     threads: 1
     resources:
-        **asking("evaluate", gpu=lambda wildcards: 0 if wildcards.model == "quantized" else ONE_GPU),
+        **asking("evaluate", gpu=ONE_GPU),
     params:
         **step("evaluate", "{model}/{dataset}"),
+    shell:
+        COMMAND
+
+
+rule evaluate_quantized:
+    input:
+        models=QUANTIZED,
+        vocabs=VOCABS,
+        test="datasets/test/{dataset}/imported.tsv.zst",
+        shortlist=SHORTLIST,
+    output:
+        translations="evaluation/quantized/{dataset}.tsv",
+        metrics="evaluation/quantized/{dataset}.metrics.json",
+    log:
+        "logs/evaluate/quantized/{dataset}.log",
+    benchmark:
+        "benchmarks/evaluate/quantized/{dataset}.tsv"
+    threads: 1
+    resources:
+        **asking("evaluate"),
+    params:
+        **step("evaluate", "quantized/{dataset}"),
     shell:
         COMMAND
 

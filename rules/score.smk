@@ -61,13 +61,15 @@ rule score_pairs:
     input:
         shard="shards/cleaned/{shard}.input.zst",
         scorer="models/scorer/bicleaner-ai.json" if USES_BICLEANER_AI else "models/scorer/scorer.npz",
-        after=tools(BICLEANER_AI, "machine") if USES_BICLEANER_AI else [],
+        after=tools("bicleaner-ai", "machine") if USES_BICLEANER_AI else [],
     output:
         scores=temp("shards/cleaned/{shard}.scores.zst"),
     log:
         "logs/bicleaner/{shard}.log",
     benchmark:
         "benchmarks/bicleaner/{shard}.tsv"
+    conda:
+        CONDA
     threads: DECODING_CORES if USES_BICLEANER_AI else cores_for_size
     resources:
         **asking(SCORING, gpu=ONE_GPU if USES_BICLEANER_AI else 0),

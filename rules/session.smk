@@ -9,9 +9,23 @@ from bergamill.cli import guards
 from bergamill.cli.jobs import CONFIG_VARIABLE, GRAPH_VARIABLE, PLANNING_VARIABLE, REFUSAL_END, Graph, Job
 from bergamill.cli.steps import deciding
 from bergamill.config.loading import load_config, read_snapshot, snapshot_path, write_snapshot
-from bergamill.errors import ERROR_PREFIX, UserError
+from bergamill.errors import ERROR_PREFIX, NOTICE_PREFIX, UserError
+from bergamill.locations import cache_folder
+from bergamill.runs import ownership
+from bergamill.runs.job_state import CONTROLLER_VARIABLE, JobState
 
 SWITCHES = ("retrain", "allow-cpu")
+LOOKING_OPTIONS = (
+    "--dag",
+    "--rulegraph",
+    "--filegraph",
+    "--d3dag",
+    "--list",
+    "--summary",
+    "--detailed",
+    "--lint",
+    "--report",
+)
 
 
 def refuse(message):
@@ -23,10 +37,16 @@ def switched_on(name):
     return str(workflow.config_settings.config.get(name)).lower() in ("true", "yes", "1")
 
 
+def only_looks():
+    """The workflow is parsed before Snakemake tells it what it is parsed for."""
+    asked = {argument.partition("=")[0] for argument in sys.argv}
+    return workflow.output_settings.dryrun or any(each.startswith(LOOKING_OPTIONS) for each in asked)
+
+
 def load():
     files = list(workflow.config_settings.configfiles)
     if not workflow.is_main_process:
-        return read_snapshot(Path(files[-1]))
+        return read_snapshot(Path(files[-1])), None
     files = [*filter(None, [os.environ.get(CONFIG_VARIABLE)]), *files]
     if not files:
         refuse("No config was given. Add --configfile CONFIG; `bergamill init SRC TRG` writes one.")
@@ -34,17 +54,22 @@ def load():
         refuse("--directory cannot place the run folder. Set output-dir in the config.")
     overrides = {key: value for key, value in workflow.config_settings.config.items() if key not in SWITCHES}
     try:
-        return load_config([Path(file) for file in files], overrides)
+        loaded = load_config([Path(file) for file in files], overrides)
+        if loaded.resolved.ignored:
+            print(f"{NOTICE_PREFIX}These are ignored: {'; '.join(loaded.resolved.ignored)}.", file=sys.stderr)
+        return loaded, None if only_looks() else ownership.take(loaded.run_folder)
     except UserError as error:
         refuse(str(error))
 
 
-resolved = load()
+resolved, lock = load()
 SNAPSHOT = snapshot_path(resolved)
 # A cluster job parses the workflow again, and must find the snapshot and not the user's file.
 workflow.config_settings.configfiles = [resolved.run_folder / SNAPSHOT]
 # Planning leaves no folder behind.
 FOLDER = resolved.run_folder if resolved.run_folder.exists() else os.environ.get(PLANNING_VARIABLE, resolved.run_folder)
+# All runs share one conda environment, if they use one.
+workflow.deployment_settings.conda_prefix = workflow.deployment_settings.conda_prefix or cache_folder() / "conda"
 
 
 workdir: FOLDER
@@ -78,6 +103,7 @@ def describe_graph():
                     due,
                     *(own_cause(job) if due else (None, [])),
                     deciding(resolved, *job.params.job),
+                    *job.params.job,
                 )
             )
     return Graph(str(resolved.run_folder), jobs)
@@ -92,9 +118,32 @@ if workflow.is_main_process and GRAPH_VARIABLE in os.environ:
     atexit.register(hand_graph_to_launcher)
 
 
+def resubmit_paused_jobs(scheduler):
+    """Snakemake knows only failure and success, and would count training that saved in time as a retry."""
+    handle_error = scheduler._handle_error
+
+    def handle(job, *arguments, **options):
+        state = None if job.is_group() or not job.log else JobState.read(Path(job.log[0]))
+        if not state or state.state != "paused" or state.started in resubmitted:
+            return handle_error(job, *arguments, **options)
+        resubmitted.add(state.started)
+        retries, job.rule.restart_times = job.rule.restart_times, job.attempt
+        handle_error(job, *arguments, **options)
+        job.rule.restart_times, job.attempt = retries, job.attempt - 1
+
+    resubmitted = set()
+    scheduler._handle_error = handle
+
+
 onstart:
     graph = describe_graph()
     for switch, objection in zip(SWITCHES, [guards.overwriting(graph), guards.training_on_cpu(graph, resolved)]):
         if objection and not switched_on(switch):
             refuse(objection)
     write_snapshot(resolved)
+    resubmit_paused_jobs(workflow.scheduler)
+    if workflow.local_exec:
+        os.environ[CONTROLLER_VARIABLE] = str(os.getpid())
+    # Imported text is kept for the run that cleans it.
+    if not any(job.target == "clean" for job in graph.jobs):
+        workflow.storage_settings.notemp = True

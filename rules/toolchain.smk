@@ -11,11 +11,13 @@ rule build_environment:
     wildcard_constraints:
         tool=r"(?!machine)[\w-]+",
     localrule: True
+    conda:
+        CONDA
     threads: 1
     resources:
         **asking("build-environment"),
     params:
-        **step("build-environment"),
+        **step("build-environment", "cuda" if GPUS else ""),
     shell:
         COMMAND
 

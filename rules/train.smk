@@ -1,7 +1,7 @@
 # Train the four kinds of model. A checkpoint stands beside a model and is no output, so it outlives a failure.
 
 
-TRAINING_TOOLS = ancient(["toolchain/machine.json", "toolchain/opustrainer.json"])
+TRAINING_TOOLS = tools("machine", "opustrainer")
 
 
 rule train_backward:
@@ -9,7 +9,8 @@ rule train_backward:
         corpora="corpus/parallel.tsv.zst",
         weights=WEIGHTS,
         dev=DEV,
-        vocabs=VOCABS,
+        vocabs=vocabs_of("backward"),
+        start_from=given_folder("backward"),
         after=TRAINING_TOOLS,
     output:
         model="models/backward/model.npz",
@@ -18,6 +19,8 @@ rule train_backward:
         "logs/backward/backward.log",
     benchmark:
         "benchmarks/backward/backward.tsv"
+    conda:
+        CONDA
     threads: training_cores(marian_args.training_backward)
     resources:
         **asking("train", gpu=training_gpus(marian_args.training_backward)),
@@ -32,7 +35,8 @@ rule train_teacher:
         corpora=teacher_corpora(),
         weights=WEIGHTS,
         dev=DEV,
-        vocabs=VOCABS,
+        vocabs=lambda wildcards: vocabs_of(f"teacher-{wildcards.number}"),
+        start_from=lambda wildcards: given_folder(f"teacher-{wildcards.number}"),
         after=TRAINING_TOOLS,
     output:
         model="models/teacher-{number}/model.npz",
@@ -41,6 +45,8 @@ rule train_teacher:
         "logs/teacher/teacher-{number}.log",
     benchmark:
         "benchmarks/teacher/teacher-{number}.tsv"
+    conda:
+        CONDA
     threads: training_cores(marian_args.training_teacher)
     resources:
         **asking("train", gpu=training_gpus(marian_args.training_teacher)),
@@ -56,7 +62,7 @@ rule train_student:
         weights=WEIGHTS,
         dev=DEV,
         vocabs=VOCABS,
-        start_from=TEACHER_FILES[:1] if experiment.student_from_teacher else [],
+        start_from=TEACHER_FILES[:1] if layout.student_from_teacher else given_folder("student"),
         after=TRAINING_TOOLS,
     output:
         model="models/student/model.npz",
@@ -65,6 +71,8 @@ rule train_student:
         "logs/student/student.log",
     benchmark:
         "benchmarks/student/student.tsv"
+    conda:
+        CONDA
     threads: training_cores(marian_args.training_student)
     resources:
         **asking("train", gpu=training_gpus(marian_args.training_student)),
@@ -89,6 +97,8 @@ rule finetune_student:
         "logs/finetune/student-finetuned.log",
     benchmark:
         "benchmarks/finetune/student-finetuned.tsv"
+    conda:
+        CONDA
     threads: training_cores(marian_args.training_student_finetuned)
     resources:
         **asking("train", gpu=training_gpus(marian_args.training_student_finetuned)),

@@ -17,11 +17,31 @@ from bergamill.text.words import words
 from bergamill.toolchain.environments import EFLOMAL
 
 
-def align(tmp_path, pairs, chunk_lines=10_000, name="priors"):
-    settings = AlignSettings(alignment_chunk_lines=chunk_lines, alignment_effort=0.1, seed=1)
-    files = {key: tmp_path / key for key in ("aligned", "stats")}
-    corpus.run(settings=settings, corpus=toy.write_tsv(tmp_path / "in.tsv", pairs), new_priors=tmp_path / name, **files)
-    return list(read_rows(files["aligned"])), json.loads(files["stats"].read_text())
+def align(tmp_path, pairs, chunk_lines=10_000, shards=1):
+    text, links = toy.write_tsv(tmp_path / "in.tsv", pairs), [tmp_path / f"{n}.links" for n in range(shards)]
+    for shard, path in enumerate(links, 1):
+        settings = AlignSettings(
+            shard=shard, alignment_shards=shards, alignment_chunk_lines=chunk_lines, alignment_effort=0.1, seed=1
+        )
+        corpus.run(
+            settings=settings,
+            corpora=[text],
+            vocabs=[],
+            links=path,
+            **{"priors" if shard > 1 else "new_priors": tmp_path / "priors"},
+        )
+    corpus.join(corpus=text, links=links, aligned=tmp_path / "aligned", stats=tmp_path / "stats")
+    return list(read_rows(tmp_path / "aligned")), json.loads((tmp_path / "stats").read_text())
+
+
+def test_shards_may_be_empty_and_their_line_counts_are_checked(tmp_path):
+    rows, _ = align(tmp_path, toy.TRAIN[:2], shards=3)
+    assert [tuple(row[:2]) for row in rows] == toy.TRAIN[:2]
+
+    for name, content, message in (("2.links", "0-0\n", "more lines"), ("1.links", "", "fewer lines")):
+        (tmp_path / name).write_text(content)
+        with pytest.raises(ValueError, match=f"{name} has {message}"):
+            list(corpus.with_links([tmp_path / "in.tsv"], sorted(tmp_path.glob("*.links"))))
 
 
 def linked_words(pair):
@@ -29,7 +49,7 @@ def linked_words(pair):
 
 
 def test_eflomal_finds_the_true_links_where_word_order_changes(tmp_path):
-    rows, _ = align(tmp_path, toy.TRAIN[:600])
+    rows, _ = align(tmp_path, toy.TRAIN[:900], shards=2)
 
     found = [(src.split()[i], trg.split()[j]) for src, trg, links in rows for i, j in parse_links(links)]
 

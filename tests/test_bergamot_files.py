@@ -1,11 +1,10 @@
 import struct
-from itertools import pairwise
 
 import numpy as np
 import pytest
 
-from bergamill.bergamot.model_file import INTGEMM8, model_items, read_items, write_items
-from bergamill.bergamot.shortlist_file import shortlist_bytes
+from bergamill.bergamot.model_file import INTGEMM8, float_model, model_items, read_items, write_items
+from bergamill.bergamot.shortlist_file import read_shortlist, shortlist_bytes
 from bergamill.nmt.npz import StoredModel
 from bergamill.text.compression import open_bytes
 from harness import shared
@@ -32,8 +31,26 @@ def test_a_broken_model_is_never_written(weight, alpha):
 def test_a_released_shortlist_is_written_again_byte_for_byte():
     with open_bytes(next(shared("bergamot/ende").glob("lex*"))) as stream:
         released = stream.read()
-    offset_count, id_count = struct.unpack_from("<2Q", released, 32)
-    offsets = struct.unpack_from(f"<{offset_count}Q", released, 48)
-    ids = struct.unpack_from(f"<{id_count}I", released, 48 + 8 * offset_count)
 
-    assert shortlist_bytes([ids[start:end] for start, end in pairwise(offsets)]) == released
+    assert shortlist_bytes(read_shortlist(released, 32000, 32000)) == released
+
+
+def test_a_released_shortlist_that_is_one_short_gets_a_row_for_every_id():
+    with open_bytes(next(shared("bergamot/enes").glob("lex*"))) as stream:
+        assert len(read_shortlist(stream.read(), 32000, 32000)) == 32000
+
+
+def test_eight_bit_weights_come_back_as_floats():
+    rng = np.random.default_rng(0)
+    weights = {
+        name: rng.normal(size=shape).astype(np.float32)
+        for name, shape in (("Wemb", (16, 8)), ("a_W", (8, 24)), ("a_b", (1, 24)))
+    }
+    written = write_items(model_items(StoredModel(weights, {"type": "transformer"}), {"Wemb": 2, "a_W": 3}))
+
+    found = float_model(written)
+
+    assert (found.weights.keys(), found.config) == (weights.keys(), {"type": "transformer"})
+    assert all(abs(found.weights[name] - weight).max() <= abs(weight).max() / 253 for name, weight in weights.items())
+    with pytest.raises(ValueError, match="cut off"):
+        float_model(written[:-300])

@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 
 import toy
 from bergamill.cli.jobs import TARGETS
+from bergamill.config.loading import load_config
 from harness import ROOT, bergamill, run, run_folder
 
 PRODUCTION = ROOT / "configs/production.en-de.yml"
@@ -43,6 +44,28 @@ def test_snakemake_builds_the_graph_without_torch_or_a_network(tmp_path):
     assert "train_teacher" in result.stdout
 
 
+def test_requests_stay_within_the_sites_limits(tmp_path):
+    limits = ["--resources", "gpu=8", "gpus_per_training=2", "max_mem_mb=5000", "max_runtime=600", "max_gpu_runtime=90"]
+
+    output = bergamill("plan", PRODUCTION, "--profile", "slurm", "--", *limits, cwd=tmp_path).stdout
+
+    rows = {row[0]: row[4:] for row in map(str.split, output.splitlines()) if len(row) == 8}
+    assert (rows["teacher*"][:2], rows["teacher*"][3], rows["download"][3]) == (["2", "5000"], "90", "600")
+    assert "GPU hours" in output
+
+
+def test_init_pairs_the_users_own_files(tmp_path):
+    for name in ("my books.en.txt", "my books.de.txt", "memory #1.tmx"):
+        (tmp_path / name).touch()
+    text = bergamill("init", "en", "de", "--train", *sorted(tmp_path.iterdir())).stdout
+    (tmp_path / "own.yml").write_text(text)
+
+    assert load_config([tmp_path / "own.yml"]).datasets.train == (
+        f"file_{tmp_path}/memory #1.tmx",
+        f"file_{tmp_path}/my books.[LANG].txt",
+    )
+
+
 def test_a_large_preset_is_not_trained_without_a_gpu(tmp_path):
     config = toy.write_config(tmp_path, {"preset": "gpu"})
 
@@ -60,6 +83,7 @@ def test_a_failed_job_is_named_with_its_cause_and_log(tmp_path):
 
     assert "mono.qaa has 380 lines and mono.qab has 600" in failure
     assert "Its log is" in failure
+    assert failure.splitlines()[-2] in bergamill("status", config).stdout
 
 
 def test_a_missing_config_or_export_is_a_short_error(tmp_path):

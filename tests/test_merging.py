@@ -47,7 +47,7 @@ def test_mono_text_loses_test_sentences_and_what_the_corpus_has(tmp_path, files)
     merging.merge_mono(
         settings=MergeSettings(seed=1),
         parts=parts,
-        parallel=toy.write_tsv(tmp_path / "parallel", [("Hello", "Hallo")]),
+        parallel=[toy.write_tsv(tmp_path / "parallel", [("Hello", "Hallo")])],
         **files,
     )
 

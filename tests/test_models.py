@@ -11,7 +11,7 @@ import toy
 from bergamill.config.options import Decoding, Shape, Training
 from bergamill.errors import UserError
 from bergamill.nmt import kernels
-from bergamill.nmt.batches import Batch, Example, group_by_length
+from bergamill.nmt.batches import Batch, Example, group_by_length, in_batches
 from bergamill.nmt.ctranslate import Translator
 from bergamill.nmt.loss import TrainingLoss, alignment_loss, log_probabilities, tensors
 from bergamill.nmt.optimizer import learning_rate, orthogonalise
@@ -193,3 +193,23 @@ def test_batches_stay_within_their_pieces_and_lose_no_sentence():
     lengths = [(3, 5), (9, 2), (4, 4), (30, 1), (5, 5), (2, 2)]
 
     assert list(group_by_length(lengths, 15)) == [[5, 2, 0], [4], [1], [3]]
+
+
+def test_search_halves_batches_that_the_gpu_has_no_room_for():
+    def work(batch):
+        if len(batch) > 2:
+            raise RuntimeError("CUDA failed with error out of memory")
+        return [source * 2 for source in batch]
+
+    assert in_batches(work, ["ccc", "a", "bb", "d", "ee"], 100) == ["cccccc", "aa", "bbbb", "dd", "eeee"]
+
+
+def test_sampling_draws_among_the_likeliest_pieces(vocabs):
+    model, source = random_model("student", vocabs), examples(vocabs)[0].src
+
+    drawn = {ids[0] for (ids,) in search([model], [source] * 60, Decoding(output_sampling=("topk", 3)))}
+
+    likeliest = model.output(
+        model.step(None, model.start(torch.tensor([source]), torch.ones(1, len(source), dtype=bool)))
+    )
+    assert drawn == set((likeliest[0, 2:].topk(3).indices + 2).tolist())

@@ -98,6 +98,22 @@ def test_a_second_run_does_nothing(finished, folder):
     assert times() == before
 
 
+def test_status_says_that_the_run_is_finished_and_large_files_are_gone(finished, folder):
+    status = bergamill("status", finished[0]).stdout
+
+    assert len(re.findall(r"\w+ +done +\d+ of", status)) == len(TARGETS)
+    assert status.endswith("It is finished.\n")
+    assert not [
+        *folder.glob("shards/**/*.zst"),
+        *folder.glob("datasets/train/*/imported.*"),
+        *folder.glob("models/*/*.pt"),
+    ]
+
+
+def test_a_slurm_profile_reruns_nothing(finished):
+    assert due(finished[0], "--profile", "slurm") == set()
+
+
 def test_a_moved_run_with_other_cores_is_still_done(moved):
     assert due(toy.write_config(moved), "--", "--cores", "7") == set()
 

@@ -1,21 +1,26 @@
 """The training loop, fed by the real OpusTrainer."""
 
 import json
+import os
+import signal
 import subprocess
 import sys
 from contextlib import closing
 
 import numpy as np
 import pytest
+import torch
 
 import toy
 from bergamill.config.options import Training
 from bergamill.config.schema import Augmentation
 from bergamill.config.settings import Stage, TrainSettings
-from bergamill.errors import UserError
+from bergamill.errors import OutOfTime, Stopped, UserError
 from bergamill.nmt import train_step
+from bergamill.nmt.checkpoint import read_checkpoint
 from bergamill.nmt.feed import open_feed
 from bergamill.nmt.learner import Learner
+from bergamill.nmt.loss import TrainingLoss
 from bergamill.nmt.validation import Validator
 
 ONE_STAGE = (Stage(name="train", mix={"parallel": 1}, until="parallel"),)
@@ -90,6 +95,55 @@ def test_a_resumed_run_ends_with_the_weights_of_an_unbroken_one(files, monkeypat
     assert train(broken) == train(whole)
     assert "Resuming from update 21" in caplog.text
     assert np.array_equal(weights(broken), weights(whole))
+
+
+def test_training_saves_on_sigterm_and_before_its_deadline(files, monkeypatch):
+    chosen, update = settings(after_batches=12, save_freq=1000), Learner.update
+    whole, broken = files("whole", chosen), files("broken", chosen)
+
+    def signalled(self, batches):
+        if self.updates == 4:
+            os.kill(os.getpid(), signal.SIGTERM)
+        return update(self, batches)
+
+    with monkeypatch.context() as patch, pytest.raises(Stopped):
+        patch.setattr(Learner, "update", signalled)
+        train(broken)
+    with pytest.raises(OutOfTime):
+        train(broken | {"deadline": 0})
+
+    assert read_checkpoint(broken["model"].with_name("checkpoint.pt"))["learner"]["updates"] == 6
+    assert train(broken) == train(whole)
+    assert np.array_equal(weights(broken), weights(whole))
+
+
+def test_a_finished_model_that_snakemake_deleted_is_not_trained_again(files, monkeypatch):
+    arguments = files("run", settings(after_batches=3))
+    record = train(arguments)
+    arguments["model"].unlink()
+    monkeypatch.setattr(Learner, "update", None)
+
+    assert train(arguments) == record
+    assert arguments["model"].exists()
+
+
+def test_running_out_of_memory_cuts_batches_and_changes_no_update(files, monkeypatch):
+    chosen, forward = (
+        settings(optimizer="adam", optimizer_params=(0.9, 0.98, 1e-4), after_batches=4),
+        TrainingLoss.forward,
+    )
+    roomy, tight = files("roomy", chosen), files("tight", chosen)
+    train(roomy)
+
+    def small_card(self, src, *rest):
+        if src.numel() > 100:
+            raise torch.OutOfMemoryError
+        return forward(self, src, *rest)
+
+    monkeypatch.setattr(TrainingLoss, "forward", small_card)
+    train(tight)
+
+    np.testing.assert_allclose(weights(tight), weights(roomy), atol=1e-5)
 
 
 def test_a_checkpoint_of_other_settings_is_set_aside_with_a_warning(files, monkeypatch, caplog):

@@ -1,35 +1,60 @@
-"""The align step: add word links to a corpus, as its third field."""
+"""The align step: link the words or pieces of a shard, and add all shards' links to their corpus."""
 
 from collections.abc import Iterator
+from functools import partial
+from itertools import cycle
 from pathlib import Path
 
-from bergamill.align.eflomal import Aligner
+from bergamill.align.eflomal import Aligner, Tokenizer
 from bergamill.align.links import format_links
 from bergamill.config.settings import AlignSettings
-from bergamill.text.streams import Row, read_rows, write_rows
+from bergamill.text.streams import Row, read_lines, read_rows, write_lines, write_rows
 from bergamill.text.tally import KEPT, Tally
 from bergamill.text.words import words
+from bergamill.vocab.pieces import Vocab, Vocabs
+
+
+def _piece_ids(vocab: Vocab, text: str) -> list[str]:
+    # Ids and not pieces, because eflomal would fold the case of those.
+    return list(map(str, vocab.encode([text])[0][:-1]))
 
 
 def run(
     *,
     settings: AlignSettings,
-    corpus: Path,
-    aligned: Path,
-    stats: Path,
+    corpora: list[Path],
+    vocabs: list[Path],
+    links: Path,
     priors: Path | None = None,
     new_priors: Path | None = None,
     threads: int = 1,
 ) -> None:
+    """With vocabularies it links pieces, and without, words."""
+    sides: list[Tokenizer] = [partial(_piece_ids, vocab) for vocab in Vocabs.load(vocabs)] if vocabs else [words, words]
+    aligner = Aligner(settings, (sides[0], sides[1]), threads)
+    found = aligner.links_learning_priors(corpora, new_priors) if new_priors else aligner.links(corpora, priors)
+    write_lines(links, map(format_links, found))
+
+
+def with_links(corpora: list[Path], shards: list[Path]) -> Iterator[Row]:
+    """Each pair, with its links as a third field. Line n is in shard n modulo their number."""
+    readers = [(shard, read_lines(shard)) for shard in shards]
+    for pair, (shard, reader) in zip(read_rows(*corpora), cycle(readers)):
+        if (links := next(reader, None)) is None:
+            raise ValueError(f"{shard} has fewer lines than its part of {corpora[0]}.")
+        yield *pair, links
+    for shard, reader in readers:
+        if next(reader, None) is not None:
+            raise ValueError(f"{shard} has more lines than its part of {corpora[0]}.")
+
+
+def join(*, corpus: Path, links: list[Path], aligned: Path, stats: Path) -> None:
     """A pair without links keeps its line here, and is left out when training reads the corpus."""
-    aligner = Aligner(settings, (words, words), threads)
-    found = aligner.links_learning_priors([corpus], new_priors) if new_priors else aligner.links([corpus], priors)
     tally = Tally()
 
-    def linked() -> Iterator[Row]:
-        for pair, links in zip(read_rows(corpus), found, strict=True):
-            tally.count(KEPT if links else "no-links", pair)
-            yield *pair, format_links(links)
+    def counted(row: Row) -> Row:
+        tally.count(KEPT if row[2] else "no-links", row[:2])
+        return row
 
-    write_rows(aligned, linked())
+    write_rows(aligned, map(counted, with_links([corpus], links)))
     tally.write(stats)

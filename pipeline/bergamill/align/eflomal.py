@@ -24,24 +24,30 @@ class Aligner:
     tokenizers: tuple[Tokenizer, Tokenizer]
     threads: int = 1
 
+    def _shard(self, corpora: list[Path]) -> Iterator[Row]:
+        return islice(read_rows(*corpora), self.settings.shard - 1, None, self.settings.alignment_shards)
+
+    def _lines(self, corpora: list[Path]) -> int:
+        return len(range(self.settings.shard - 1, count_lines(*corpora), self.settings.alignment_shards))
+
     def links(self, corpora: list[Path], priors: Path | None) -> Iterator[set[Link]]:
-        """One set for each pair, in order. It is empty for a pair with 1,024 tokens or more on a side."""
-        pairs, chunk_lines = read_rows(*corpora), self.settings.alignment_chunk_lines
-        for _ in range(0, count_lines(*corpora), chunk_lines):
+        """One set for each pair of the shard, in order. It is empty for a pair with 1,024 tokens or more on a side."""
+        pairs, chunk_lines = self._shard(corpora), self.settings.alignment_chunk_lines
+        for _ in range(0, self._lines(corpora), chunk_lines):
             with tempfile.TemporaryDirectory() as scratch:
                 self._align(islice(pairs, chunk_lines), Path(scratch), priors)
                 yield from _symmetrised(Path(scratch))
 
     def links_learning_priors(self, corpora: list[Path], priors: Path) -> Iterator[set[Link]]:
         """Also write priors, from a sample of one chunk's size. They keep later chunks consistent."""
-        lines, chunk_lines = count_lines(*corpora), self.settings.alignment_chunk_lines
+        lines, chunk_lines = self._lines(corpora), self.settings.alignment_chunk_lines
         if not lines:
             write_text(priors, "")
             return
         with tempfile.TemporaryDirectory() as scratch:
             folder = Path(scratch)
             sample_size = chunk_lines if lines > chunk_lines else None
-            self._align(sample_rows(read_rows(*corpora), sample_size, self.settings.seed), folder, None)
+            self._align(sample_rows(self._shard(corpora), sample_size, self.settings.seed), folder, None)
             with atomic_path(priors) as partial:
                 self._run("eflomal-makepriors", folder, "--priors", str(partial))
             yield from self.links(corpora, priors) if sample_size else _symmetrised(folder)

@@ -1,18 +1,15 @@
 """The shortlist step: which target pieces each source piece can turn into."""
 
-import tempfile
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from functools import partial
 from pathlib import Path
 
-from bergamill.align.eflomal import Aligner
-from bergamill.align.links import Link
-from bergamill.bergamot.shortlist_file import BEST, shortlist_bytes
-from bergamill.config.settings import AlignSettings
+from bergamill.align.corpus import with_links
+from bergamill.align.links import Link, parse_links
+from bergamill.bergamot.shortlist_file import BEST, read_shortlist, shortlist_bytes
+from bergamill.nmt.own_vocab import SHORTLIST
 from bergamill.text.atomic import write_bytes
-from bergamill.text.streams import read_rows
-from bergamill.vocab.pieces import EOS, Vocab, Vocabs
+from bergamill.vocab.pieces import EOS, Vocabs
 
 
 def candidates(pairs: Iterable[tuple[Sequence[int], Sequence[int], Iterable[Link]]], src_size: int) -> list[list[int]]:
@@ -27,22 +24,17 @@ def candidates(pairs: Iterable[tuple[Sequence[int], Sequence[int], Iterable[Link
     return [sorted(piece for piece, _ in linked.most_common(BEST)) for linked in counts]
 
 
-def _ids(vocab: Vocab, text: str) -> list[int]:
-    return vocab.encode([text])[0][:-1]
-
-
-def _tokens(vocab: Vocab, text: str) -> list[str]:
-    # Ids and not pieces, because eflomal would fold the case of those.
-    return list(map(str, _ids(vocab, text)))
-
-
-def run(*, settings: AlignSettings, corpora: list[Path], vocabs: list[Path], shortlist: Path, threads: int = 1) -> None:
+def run(
+    *, corpora: list[Path], links: list[Path], vocabs: list[Path], shortlist: Path, student: Path | None = None
+) -> None:
+    """A given student's shortlist is kept, or the model would forget every word that the new text lacks."""
     src_vocab, trg_vocab = Vocabs.load(vocabs)
-    aligner = Aligner(settings, (partial(_tokens, src_vocab), partial(_tokens, trg_vocab)), threads)
-    with tempfile.TemporaryDirectory() as scratch:
-        found = aligner.links_learning_priors(corpora, Path(scratch) / "priors")
-        pairs = (
-            (_ids(src_vocab, src), _ids(trg_vocab, trg), links)
-            for (src, trg), links in zip(read_rows(*corpora), found, strict=True)
-        )
-        write_bytes(shortlist, shortlist_bytes(candidates(pairs, len(src_vocab))))
+    pairs = (
+        (src_vocab.encode([src])[0][:-1], trg_vocab.encode([trg])[0][:-1], parse_links(found))
+        for src, trg, found in with_links(corpora, links)
+    )
+    lists = candidates(pairs, len(src_vocab))
+    if student and (student / SHORTLIST).exists():
+        older = read_shortlist((student / SHORTLIST).read_bytes(), len(src_vocab), len(trg_vocab))
+        lists = [sorted({*new, *old}) for new, old in zip(lists, older, strict=True)]
+    write_bytes(shortlist, shortlist_bytes(lists))

@@ -11,9 +11,11 @@ import yaml
 from bergamill.bergamot.engine import Engine
 from bergamill.bergamot.model_file import FLOAT32, Item, read_items
 from bergamill.bergamot.shortlist_file import BEST, FIRST
+from bergamill.config.presets import SHAPE_KEYS, STUDENT_SHAPES
 from bergamill.config.settings import ExportSettings
 from bergamill.nmt.npz import MARIAN_CONFIG
 from bergamill.text.atomic import atomic_path, write_json
+from bergamill.vocab.pieces import Vocabs
 
 
 def statistics(items: list[Item]) -> dict[str, int]:
@@ -37,24 +39,26 @@ def statistics(items: list[Item]) -> dict[str, int]:
 def metadata(model: bytes, settings: ExportSettings) -> dict[str, Any]:
     items = read_items(model)
     (config,) = (item.data for item in items if item.name == MARIAN_CONFIG)
+    options = yaml.safe_load(config.rstrip(b"\0"))
+    shape = tuple(options[key] for key in SHAPE_KEYS)
     return {
         "sourceLanguage": settings.pair.src,
         "targetLanguage": settings.pair.trg,
-        "architecture": settings.architecture,
+        "architecture": next((name for name, sizes in STUDENT_SHAPES.items() if sizes == shape), "custom"),
         "byteSize": len(model),
         "hash": hashlib.sha256(model).hexdigest(),
-        "modelConfig": yaml.safe_load(config.rstrip(b"\0")),
+        "modelConfig": options,
         "modelStatistics": statistics(items),
     }
 
 
 def run(*, settings: ExportSettings, model: Path, shortlist: Path, vocabs: list[Path], folder: Path) -> None:
     pair = settings.pair.src + settings.pair.trg
-    sides = [""] if len(vocabs) == 1 else ["src", "trg"]
+    sides = [""] if Vocabs.load(vocabs).joint else ["src", "trg"]
     files = {
         f"model.{pair}.intgemm.alphas.bin": model,
         f"lex.{FIRST}.{BEST}.{pair}.s2t.bin": shortlist,
-        **{f"{side}vocab.{pair}.spm": vocab for side, vocab in zip(sides, vocabs, strict=True)},
+        **{f"{side}vocab.{pair}.spm": vocab for side, vocab in zip(sides, vocabs, strict=False)},
     }
     with atomic_path(folder) as partial:
         write_json(partial / "metadata.json", metadata(model.read_bytes(), settings))

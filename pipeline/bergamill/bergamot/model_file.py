@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+import yaml
 
 from bergamill.nmt.npz import MARIAN_CONFIG, StoredModel, config_bytes
 
@@ -68,6 +69,8 @@ def read_items(content: bytes) -> list[Item]:
     def take(size: int) -> bytes:
         nonlocal position
         position += size
+        if position > len(content):
+            raise ValueError("it is cut off")
         return content[position - size : position]
 
     _, count = struct.unpack("<2Q", take(16))
@@ -79,3 +82,22 @@ def read_items(content: bytes) -> list[Item]:
         Item(name, kind, shape, take(size))
         for name, shape, (_, kind, _, size) in zip(names, shapes, headers, strict=True)
     ]
+
+
+def float_model(content: bytes) -> StoredModel:
+    """The weights that the 8-bit ones stand for. Alphas are left out, since they are calibrated anew."""
+    weights, config = {}, {}
+    for name, kind, shape, data in read_items(content):
+        size = math.prod(shape)
+        if name == MARIAN_CONFIG:
+            config = yaml.safe_load(data.partition(b"\0")[0])
+        elif ALPHA in name or name.startswith("special:"):
+            continue
+        elif kind == FLOAT32:
+            weights[name] = np.frombuffer(data, "<f4", size).reshape(shape).copy()
+        elif kind == INTGEMM8:
+            values = np.frombuffer(data, np.int8, size) / np.float32(*struct.unpack_from("<f", data, size))
+            weights[name] = values.reshape(shape) if name.endswith("Wemb") else values.reshape(shape[::-1]).T.copy()
+        else:
+            raise ValueError(f"{name} is of the type {kind:#x}, which is packed for one kind of processor")
+    return StoredModel(weights, config)

@@ -12,12 +12,12 @@ _STYLE = (
 
 def step_edges(graph: Graph) -> dict[str, set[str]]:
     """Each step's parents. The student's links are a step of their own, or the graph would have a cycle."""
-    steps = {job.log: "align (student)" if job.name == "align/student" else job.target for job in graph.jobs}
+    steps = {job.log: "align (student)" if job.name.startswith("align/student/") else job.target for job in graph.jobs}
     parents: dict[str, set[str]] = {}
     for job in (job for jobs in jobs_by_target(graph).values() for job in jobs):
         parents.setdefault(steps[job.log], set()).update(steps[parent] for parent in job.parents)
     order = [name for name in parents if name != "align (student)"]
-    if "student" in order:
+    if "align (student)" in parents:
         order.insert(order.index("student"), "align (student)")
     return {name: parents[name] - {name} for name in order}
 
@@ -27,7 +27,7 @@ def without_shortcuts(parents: dict[str, set[str]]) -> dict[str, set[str]]:
     above: dict[str, set[str]] = {}
     direct = {}
     for name, own in parents.items():
-        implied = set().union(*(above[parent] for parent in own))
+        implied = set().union(*(above.get(parent, ()) for parent in own))
         above[name], direct[name] = own | implied, own - implied
     return direct
 

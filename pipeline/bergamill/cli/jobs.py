@@ -31,6 +31,8 @@ class Job:
     cause: str | None = None
     files: list[str] = field(default_factory=list)
     settings: dict[str, Any] = field(default_factory=dict)
+    step: str = ""
+    subject: str = ""
 
     @property
     def target(self) -> str:

@@ -39,7 +39,9 @@ def _parser() -> argparse.ArgumentParser:
     run = command(running.run, "Run what is not done yet.")
     run.add_argument("--retrain", action="store_true", help="agree to overwrite trained models")
     run.add_argument("--allow-cpu", action="store_true", help="train a gpu or production preset without a GPU")
-    for each in (plan, run):
+    run.add_argument("--submit", action="store_true", help="download here, then run the controller as a Slurm job")
+    status = command(running.status, "Show what is done, what is running, and what failed and why.")
+    for each in (plan, run, status):
         each.epilog = "Arguments after -- go to Snakemake."
         each.set_defaults(arguments=[])
         each.add_argument("config", type=Path, metavar="CONFIG")
@@ -67,7 +69,7 @@ def _parser() -> argparse.ArgumentParser:
 
 def main(arguments: list[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
-    split = arguments.index("--") if "--" in arguments and arguments[0] in ("plan", "run") else len(arguments)
+    split = arguments.index("--") if "--" in arguments and arguments[0] in ("plan", "run", "status") else len(arguments)
     options = vars(_parser().parse_args(arguments[:split]))
     if "arguments" in options:
         options["arguments"] = arguments[split + 1 :]

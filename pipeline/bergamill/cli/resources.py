@@ -30,7 +30,9 @@ def needs(config: Config, step: str) -> Needs:
     model = Need(_MODEL_MEMORY_MB[preset])
     small = not config.needs_gpu
     decoding = Needs(model, runtime=Need(60, 30000 if small else 6000))
-    aligning = Needs(Need(1000, 30000, 48000), Need(1000, 12000), Need(30, 600))
+    # Each of these jobs has the whole corpus as its input, and aligns a part of it.
+    parts = config.experiment.alignment_shards
+    aligning = Needs(Need(1000, 30000 // parts, 48000), Need(1000, 12000 // parts), Need(30, 600 // parts))
     selecting = Needs(Need(2000), Need(1000, 4000), Need(20, 60))
     return {
         "import": Needs(disk_mb=Need(2000 if small else 50000), runtime=Need(60 if small else 720)),
@@ -51,7 +53,10 @@ def needs(config: Config, step: str) -> Needs:
         "translate": decoding,
         "rescore": decoding,
         "align": aligning,
-        "shortlist": aligning,
+        "shortlist": Needs(Need(4000), runtime=Need(30, 300)),
+        "join-links": Needs(runtime=Need(20, 60)),
+        "take-model": Needs(model, Need(4 * model.fixed), Need(120)),
+        "merge-given": selecting,
         "quantize": Needs(model, runtime=Need(60)),
         "evaluate": Needs(model, runtime=Need(60)),
     }.get(step, Needs())

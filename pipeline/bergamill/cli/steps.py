@@ -25,6 +25,9 @@ STEPS = {
     "build-environment": Step("toolchain.report:build_environment"),
     "check-machine": Step("toolchain.report:check_machine"),
     "import": Step("data.importing:run", deriving.importing),
+    "take-model": Step("given.steps:model", deriving.given_model),
+    "take-vocab": Step("given.steps:vocab", deriving.given_files),
+    "take-corpus": Step("given.steps:corpus", deriving.given_files),
     "analyze": Step("data.analysis:run", deriving.text),
     "clean": Step("data.cleaning.step:run", deriving.cleaning),
     "learn-scorer": Step("data.scoring.step:learn", deriving.scorer),
@@ -39,6 +42,7 @@ STEPS = {
     "reserve": Step("data.held_out:reserve", deriving.reserving),
     "merge-parallel": Step("data.merging:merge_parallel", deriving.merging),
     "merge-mono": Step("data.merging:merge_mono", deriving.merging),
+    "merge-given": Step("data.merging:merge_given", deriving.merging),
     "merge-dev": Step("data.merging:merge_dev", deriving.merging_dev),
     "check-overlap": Step("data.overlap:run", deriving.overlap),
     "vocab": Step("vocab.training:run", deriving.vocab),
@@ -49,7 +53,8 @@ STEPS = {
     "rescore": Step("nmt.rescoring:run"),
     "cut": Step("data.distillation:cut", deriving.cutting),
     "align": Step("align.corpus:run", deriving.aligning),
-    "shortlist": Step("align.lexical:run", deriving.aligning),
+    "join-links": Step("align.corpus:join"),
+    "shortlist": Step("align.lexical:run"),
     "quantize": Step("bergamot.quantizing:run"),
     "evaluate": Step("evaluation.evaluating:run", deriving.evaluating),
     "tabulate": Step("evaluation.evaluating:tabulate"),
@@ -68,10 +73,10 @@ def step_digest(config: Config, name: str, subject: str) -> str:
 
 
 def command_line(
-    name: str, subject: str, snapshot: Path, threads: int, gpus: int, files: dict[str, str | list[str]]
+    name: str, subject: str, snapshot: Path, granted: tuple[int, int, int], files: dict[str, str | list[str]]
 ) -> list[str]:
     command = [sys.executable, "-m", "bergamill.cli.step", name, f"--subject={subject}", f"--config={snapshot}"]
-    command += [f"--threads={threads}", f"--gpus={gpus}"]
+    command += [f"--{name}={value}" for name, value in zip(("threads", "gpus", "minutes"), granted, strict=True)]
     for key, paths in files.items():
         if paths:
             command += [f"--{key.replace('_', '-')}", *([paths] if isinstance(paths, str) else paths)]

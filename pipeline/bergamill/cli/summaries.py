@@ -5,11 +5,12 @@ from itertools import groupby, islice
 from pathlib import Path
 
 from bergamill.cli.jobs import GPU_TARGETS, TARGETS, Graph, Job
-from bergamill.errors import ERROR_PREFIX
+from bergamill.runs.job_state import JobState
 from bergamill.text.streams import read_rows
 
 _SAMPLES = 5
 _FAILURES = 3
+_CLOCK_SKEW = 1
 
 
 def table(rows: Sequence[Sequence[object]], text_columns: int = 1) -> str:
@@ -57,18 +58,24 @@ def _samples(folder: Path) -> Iterator[str]:
         yield f"\n  source     {source}\n  model      {translation}\n  reference  {reference}"
 
 
-def cause_in_log(log: Path) -> str:
-    lines = log.read_text(errors="replace").splitlines()[-200:]
-    ours = [line.partition(ERROR_PREFIX)[2] for line in lines if line[20:].startswith(ERROR_PREFIX)]
-    if ours:
-        return ours[-1]
-    if any(line.startswith("Traceback") for line in lines):
-        return lines[-1]
-    return "It was stopped from outside, perhaps for lack of memory or time."
+def failure(job: Job, folder: Path) -> str:
+    state = JobState.read(folder / job.log)
+    cause = state.cause if state and state.cause else "Its outputs could not be found."
+    return f"{job.name} failed: {cause}\n  Its log is {folder / job.log}"
 
 
-def failures(graph: Graph, since: float) -> Iterator[str]:
-    logs = ((job, Path(graph.run_folder, job.log)) for job in graph.jobs if job.due)
-    started = ((job, log) for job, log in logs if log.exists() and log.stat().st_mtime >= since)
-    for job, log in islice(started, _FAILURES):
-        yield f"{job.name} failed: {cause_in_log(log)}\n  Its log is {log}"
+def failures(graph: Graph, since: float) -> list[str]:
+    folder = Path(graph.run_folder)
+    states = ((job, JobState.read(folder / job.log)) for job in graph.jobs if job.due)
+    return [
+        failure(job, folder)
+        for job, state in states
+        if state and state.state == "failed" and state.started >= since - _CLOCK_SKEW
+    ][:_FAILURES]
+
+
+def warnings(graph: Graph) -> list[str]:
+    """They scroll by in a run of days, so they are said again at its end."""
+    states = (JobState.read(Path(graph.run_folder, job.log)) for jobs in jobs_by_target(graph).values() for job in jobs)
+    found = dict.fromkeys(warning for state in states if state for warning in state.warnings)
+    return ["\n".join(f"Warning: {warning}" for warning in found)] if found else []

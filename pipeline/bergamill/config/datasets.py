@@ -3,7 +3,7 @@
 import hashlib
 import re
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
@@ -76,7 +76,7 @@ class Dataset:
     def key(self) -> str:
         return f"{self.importer}_{f'aug-{self.modifier}_' if self.modifier else ''}{self.name}"
 
-    @property
+    @cached_property
     def file_name(self) -> str:
         """Readable, safe in a path, and by its hash different for each key, also where case is ignored."""
         is_path = self.importer in ("file", "url")

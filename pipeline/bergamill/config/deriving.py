@@ -6,6 +6,7 @@ from bergamill.config import settings
 from bergamill.config.data_options import LimitChanges, Limits
 from bergamill.config.datasets import HELD_OUT, Dataset
 from bergamill.config.languages import language
+from bergamill.config.layout import Layout
 from bergamill.config.options import Decoding
 from bergamill.config.overlap import OverlapRecord, corpus_path
 from bergamill.config.schema import Augmentation, Config, MonoCaps, Role
@@ -82,6 +83,25 @@ def _content(config: Config, *locations: str | None) -> tuple[str, ...]:
     return tuple(config.resolved.content[each] for each in locations if each in config.resolved.content)
 
 
+def given_model(config: Config, model: str) -> settings.GivenModelSettings:
+    given, pair = config.continuation.model(model), (config.experiment.src, config.experiment.trg)
+    assert given
+    url = given.urls[int(model.removeprefix("teacher-")) - 1 if model.startswith("teacher-") else 0]
+    return settings.GivenModelSettings(
+        given=given.model_copy(update={"urls": (url,)}),
+        languages=pair[::-1] if model == "backward" else pair,
+        is_student=model == "student",
+        content=_content(config, url, *given.vocabs),
+    )
+
+
+def given_files(config: Config, corpus: str) -> settings.GivenFilesSettings:
+    """Of a corpus, or without one, of the vocabulary."""
+    sides = config.continuation.corpus(corpus) if corpus else config.continuation.vocab
+    locations = (sides.src, sides.trg) if sides else ()
+    return settings.GivenFilesSettings(pair=_pair(config), locations=locations, content=_content(config, *locations))
+
+
 def threshold(config: Config, subject: str) -> settings.ThresholdSettings:
     role, dataset = _dataset(config, subject)
     return settings.ThresholdSettings(key=dataset.key, threshold=config.thresholds(role).threshold(dataset))
@@ -126,7 +146,7 @@ def merging(config: Config, corpus: str) -> settings.MergeSettings:
     caps = _caps(config, corpus)
     record = OverlapRecord.read(config.run_folder / corpus_path(corpus))
     return settings.MergeSettings(
-        max_sentences=caps.total if caps else config.experiment.corpus_max_sentences,
+        max_sentences=caps.total if caps else config.experiment.corpus_max_sentences if corpus == "parallel" else None,
         seed=config.experiment.seed,
         column=int(corpus == "mono-trg"),
         overlaps=record.merges(overlap(config, corpus).held_out),
@@ -148,9 +168,11 @@ def vocab(config: Config, _: str) -> settings.VocabSettings:
     )
 
 
-def aligning(config: Config, _: str) -> settings.AlignSettings:
+def aligning(config: Config, shard: str) -> settings.AlignSettings:
     experiment = config.experiment
     return settings.AlignSettings(
+        shard=int(shard),
+        alignment_shards=experiment.alignment_shards,
         alignment_chunk_lines=experiment.alignment_chunk_lines,
         alignment_effort=experiment.alignment_effort,
         seed=experiment.seed,
@@ -165,16 +187,11 @@ def _augmentation(config: Config) -> Augmentation:
 
 def _teacher_stages(config: Config, epochs: int | None) -> tuple[Stage, ...]:
     original = Stage(name="original", mix={"parallel": 1}, until="parallel", epochs=epochs)
-    if not config.datasets.mono_trg:
+    if not Layout(config).has_backtranslations:
         return (original,)
     if config.experiment.teacher_mode == "one-stage":
         return (Stage(name="mixed", mix={"parallel": 0.7, "backtranslated": 0.3}, until="parallel", epochs=epochs),)
     return Stage(name="mixed", mix={"parallel": 0.6, "backtranslated": 0.4}, until="backtranslated", epochs=2), original
-
-
-def student_mix(config: Config) -> dict[str, float]:
-    references = config.experiment.student_references
-    return {"student": 1 - references, "parallel": references} if references else {"student": 1}
 
 
 def training(config: Config, model: str) -> settings.TrainSettings:
@@ -185,7 +202,7 @@ def training(config: Config, model: str) -> settings.TrainSettings:
     if kind == "teacher":
         stages = _teacher_stages(config, epochs)
     else:
-        mix = {"parallel": 1.0} if kind == "backward" else student_mix(config)
+        mix = {"parallel": 1.0} if kind == "backward" else Layout(config).student_mix
         stages = (Stage(name="train", mix=mix, until=next(iter(mix)), epochs=epochs),)
     return settings.TrainSettings(
         options=options,
@@ -193,7 +210,9 @@ def training(config: Config, model: str) -> settings.TrainSettings:
         augmentation=Augmentation() if kind == "backward" else _augmentation(config),
         best_model=config.experiment.best_model,
         seed=config.experiment.seed + {"student": 1000, "student-finetuned": 2000}.get(kind, number),
+        pair=_pair(config),
         backward=kind == "backward",
+        takes_shape=kind == "student-finetuned" or config.continuation.model(model) is not None,
         eight_bit=kind == "student-finetuned",
     )
 
@@ -216,7 +235,9 @@ def evaluating(config: Config, subject: str) -> settings.EvaluateSettings:
     model, _, name = subject.partition("/")
     decode = decoding(config, "mono-trg" if model == "backward" else "parallel")
     # A test sentence is translated however long it is.
-    options = (Decoding() if model.startswith("student") else decode.options).model_copy(update={"max_length": 2000})
+    options = (Decoding() if model.startswith("student") else decode.options).model_copy(
+        update={"max_length": 2000, "output_sampling": None}
+    )
     return settings.EvaluateSettings(
         model=model,
         dataset=name if name == HELD_OUT else _dataset(config, f"test/{name}")[1].key,
@@ -226,4 +247,4 @@ def evaluating(config: Config, subject: str) -> settings.EvaluateSettings:
 
 
 def exporting(config: Config, _: str) -> settings.ExportSettings:
-    return settings.ExportSettings(pair=_pair(config), architecture=config.experiment.student_model)
+    return settings.ExportSettings(pair=_pair(config))

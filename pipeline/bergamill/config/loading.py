@@ -7,7 +7,9 @@ from typing import Any, get_args
 from pydantic import ValidationError
 
 from bergamill.config.explaining import explain
+from bergamill.config.layout import Layout
 from bergamill.config.local_files import local_content, opuscleaner_filters
+from bergamill.config.mozilla import in_our_terms
 from bergamill.config.presets import Tree, fill_in, overlay, read_preset
 from bergamill.config.reading import read_yaml
 from bergamill.config.schema import FORMAT, Config, Preset
@@ -28,6 +30,10 @@ def load_config(paths: Sequence[Path], overrides: Tree | None = None) -> Config:
     experiment = written.get("experiment")
     if not isinstance(experiment, dict):
         raise UserError(f"{paths[0]} has no experiment section with name, src and trg. `bergamill init` writes one.")
+    try:
+        written, ignored = in_our_terms(written)
+    except UserError as error:
+        raise UserError(f"{paths[0]}: {error}") from error
     name = experiment.get("preset") or "production"
     if name not in get_args(Preset):
         raise UserError(f"{paths[0]}: experiment.preset is {name!r}, but must be one of {', '.join(get_args(Preset))}.")
@@ -42,7 +48,7 @@ def load_config(paths: Sequence[Path], overrides: Tree | None = None) -> Config:
         found = {"content": local_content(config), "filters": opuscleaner_filters(config)}
     except UserError as error:
         raise UserError(f"{paths[0]}: {error}") from error
-    resolved = config.resolved.model_copy(update=found)
+    resolved = config.resolved.model_copy(update=found | {"ignored": (*ignored, *Layout(config).unused())})
     return config.model_copy(update={"resolved": resolved})
 
 

@@ -4,7 +4,7 @@ import json
 from contextlib import suppress
 from pathlib import Path
 
-from bergamill.config.datasets import Dataset, Places, file_safe
+from bergamill.config.datasets import Dataset, Places, file_safe, is_address
 from bergamill.config.schema import ROLES, Config
 from bergamill.errors import UserError
 from bergamill.locations import cache_folder
@@ -53,8 +53,17 @@ def local_content(config: Config) -> dict[str, str]:
                 files |= local_files(dataset, config.languages(role), config.places)
             except UserError as error:
                 raise UserError(f"datasets.{role}: {error}") from error
-    if (model := config.experiment.bicleaner.model) and config.places.path(model).is_dir():
-        files[model] = config.places.path(model)
+    on_the_hub = [
+        url for _, model in config.continuation.models if model and model.type == "huggingface" for url in model.urls
+    ]
+    on_the_hub += filter(None, [config.experiment.bicleaner.model])
+    for location in [*config.continuation.locations(), *on_the_hub]:
+        if not is_address(location) and (path := config.places.path(location)).exists():
+            files[location] = path
+        elif not is_address(location) and location not in on_the_hub:
+            raise UserError(
+                f"continuation: {path} is not there. Check the path; a relative one starts at {config.places.folder}."
+            )
     return {location: remembered_sha256(file) for location, file in files.items()}
 
 

@@ -19,6 +19,7 @@ class Shape(Section):
     dec_depth: Positive = 6
     transformer_heads: Positive = 8
     transformer_dim_ffn: Positive = 2048
+    transformer_ffn_activation: Literal["relu", "swish", "gelu"] = "relu"
     transformer_decoder_autoreg: Literal["self-attention", "rnn"] = "self-attention"
 
     @model_validator(mode="after")
@@ -82,7 +83,17 @@ class Decoding(Section):
     mini_batch_words: Positive = 2000
     max_length: Annotated[int, Field(gt=0, le=2000)] = 200
     max_length_factor: Annotated[float, Field(gt=0, le=4)] = 2.0
-    precision: Literal["mixed", "float32"] = "mixed"
+    # Lines that are sorted by length together.
+    maxi_batch: Positive = 10_000
+    # Mixed is 16 bits on a GPU, and on a CPU the fastest that it has.
+    precision: Literal["mixed", "float32", "int8"] = "mixed"
+    output_sampling: Annotated[tuple[Literal["topk"], Positive], Words] | None = None
+
+    @model_validator(mode="after")
+    def _sampling_has_no_beam(self) -> Self:
+        if self.output_sampling and self.beam_size > 1:
+            raise ValueError("output-sampling draws one translation. Set beam-size to 1.")
+        return self
 
     def output_limit(self, source_pieces: int) -> int:
         """Pieces before EOS. Very short sources get some room that the factor would not give them."""

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, Self, get_args
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from bergamill.config.base import BelowOne, Count, Fraction, Listed, Positive, Section
+from bergamill.config.continuation import Continuation
 from bergamill.config.data_options import Bicleaner, Cleaning, DatasetOptions, DocumentScores, Monocleaner, Thresholds
 from bergamill.config.datasets import IMPORTERS, Dataset, Places
 from bergamill.config.languages import CODE
@@ -88,6 +89,7 @@ class Experiment(Section):
     spm_vocab_split: bool = False
     spm_norm_rule: NormRule = "nmt_nfkc"
     alignment_effort: Annotated[float, Field(gt=0)] = 1.0
+    alignment_shards: Positive = 1
     alignment_chunk_lines: Positive = 10_000_000
     augmentation: Augmentation
     split_chunks: Positive
@@ -97,7 +99,7 @@ class Experiment(Section):
     cefilter_drop: BelowOne = 0.05
     student_model: StudentModel
     student_from_teacher: bool = False
-    student_references: BelowOne = 0
+    student_references: Fraction = 0
 
     @field_validator("name")
     @classmethod
@@ -135,18 +137,11 @@ class Experiment(Section):
 
 
 class Datasets(Section):
-    train: DatasetKeys
+    train: DatasetKeys = ()
     devtest: DatasetKeys = ()
     test: DatasetKeys = ()
     mono_src: DatasetKeys = ()
     mono_trg: DatasetKeys = ()
-
-    @field_validator("train")
-    @classmethod
-    def _something_to_train_on(cls, keys: tuple[str, ...]) -> tuple[str, ...]:
-        if not keys:
-            raise ValueError("it is empty. List a parallel corpus, such as file_corpus.tsv.")
-        return keys
 
     @model_validator(mode="after")
     def _one_role_each(self) -> Self:
@@ -207,6 +202,8 @@ class MarianArgs(Section):
                 "the engine runs only a transformer with an SSRU decoder. Remove the type and"
                 " transformer-decoder-autoreg keys."
             )
+        if options.transformer_ffn_activation != "relu":
+            raise ValueError("not every engine runs another activation than relu. Remove transformer-ffn-activation.")
         for key, size in (("dim-emb", options.dim_emb), ("transformer-dim-ffn", options.transformer_dim_ffn)):
             if size % 64:
                 raise ValueError(
@@ -231,15 +228,19 @@ class Resolved(Section):
     preset_vocab_size: Positive
     # SHA-256 of each local dataset file, by its path as written.
     content: dict[str, str] = Field(default_factory=dict)
+    # What the config says and the run does not use, in words.
+    ignored: tuple[str, ...] = ()
     # OpusCleaner's filters as JSON, by dataset.
     filters: dict[str, str] = Field(default_factory=dict)
 
 
 class Config(Section):
     experiment: Experiment
-    datasets: Datasets
+    datasets: Datasets = Datasets()
     dataset_options: dict[str, DatasetOptions] = Field(default_factory=dict)
+    continuation: Continuation = Continuation()
     marian_args: MarianArgs
+    keep_intermediate_files: bool = False
     mirrors: dict[str, str] = Field(default_factory=dict)
     output_dir: Path = Path("results")
     resolved: Resolved
@@ -265,6 +266,34 @@ class Config(Section):
             for dataset in self.datasets.of(role):
                 if self.options(dataset).weight != 1 and dataset not in self.datasets.of("train"):
                     raise ValueError(f"{dataset.key!r} has a weight, which only datasets in train can have. Remove it.")
+        return self
+
+    @model_validator(mode="after")
+    def _something_to_train_on(self) -> Self:
+        given, datasets = self.continuation, self.datasets
+        has_parallel = bool(datasets.train or given.corpora.parallel)
+        distils_mono = given.is_used("teacher-1") and datasets.mono_src
+        if given.corpora.distillation and (has_parallel or datasets.mono_src or datasets.mono_trg):
+            raise ValueError(
+                "with continuation.corpora.distillation, train, mono-src and mono-trg go unused. Remove them."
+            )
+        if not (has_parallel or given.corpora.distillation or distils_mono):
+            raise ValueError("datasets.train is empty. List a parallel corpus, such as file_corpus.tsv.")
+        if not has_parallel:
+            if not (given.vocab or given.models.student):
+                raise ValueError("without datasets.train no vocabulary can be learnt. Add continuation.vocab.")
+            if not (datasets.devtest and datasets.test):
+                raise ValueError("without datasets.train nothing can be held out. List devtest and test sets.")
+            if distils_mono and self.experiment.cefilter_drop and not given.is_used("backward"):
+                raise ValueError(
+                    "without datasets.train no backward model can be trained. Set experiment.cefilter-drop to 0."
+                )
+        if given.corpora.backtranslations and datasets.mono_trg:
+            raise ValueError("with continuation.corpora.backtranslations, datasets.mono-trg goes unused. Remove one.")
+        if given.models.teacher and len(given.models.teacher.urls) != self.experiment.teacher_ensemble:
+            raise ValueError(
+                "continuation.models.teacher needs a url for each of experiment.teacher-ensemble. Make them agree."
+            )
         return self
 
     @model_validator(mode="after")

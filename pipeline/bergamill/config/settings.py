@@ -4,6 +4,7 @@ change its result, and the digest of its settings tells when it must run again."
 from typing import Any, Literal
 
 from bergamill.config.base import Section
+from bergamill.config.continuation import GivenModel
 from bergamill.config.data_options import Limits, Reading
 from bergamill.config.options import Decoding, Training
 from bergamill.config.schema import Augmentation, HeldOut, Metric, NormRule
@@ -54,6 +55,20 @@ class CleanSettings(TextSettings):
 class ScorerSettings(Settings):
     pair: Languages
     model: str | None = None
+    content: tuple[str, ...] = ()
+
+
+class GivenModelSettings(Settings):
+    given: GivenModel
+    # Those that the model reads and writes.
+    languages: tuple[str, str]
+    is_student: bool
+    content: tuple[str, ...] = ()
+
+
+class GivenFilesSettings(Settings):
+    pair: Languages
+    locations: tuple[str, ...]
     content: tuple[str, ...] = ()
 
 
@@ -114,6 +129,9 @@ class VocabSettings(Settings):
 
 
 class AlignSettings(Settings):
+    # From 1.
+    shard: int = 1
+    alignment_shards: int = 1
     alignment_chunk_lines: int
     alignment_effort: float
     seed: int
@@ -134,6 +152,9 @@ class TrainSettings(Settings):
     seed: int
     backward: bool = False
     eight_bit: bool = False
+    pair: Languages | None = None
+    # From the model that it starts from, in the place of the options' own.
+    takes_shape: bool = False
 
     @property
     def corpora(self) -> list[str]:
@@ -159,4 +180,3 @@ class EvaluateSettings(Settings):
 
 class ExportSettings(Settings):
     pair: Languages
-    architecture: str

@@ -1,6 +1,7 @@
 """Gather translated shards into a corpus, and cut the pairs that the backward model finds least likely."""
 
 from collections.abc import Iterable, Iterator
+from itertools import repeat
 from pathlib import Path
 
 from bergamill.config.settings import CutSettings
@@ -27,9 +28,10 @@ def join(*, shards: list[Path], translated: list[Path], corpus: Path, stats: Pat
 
 
 def cut(*, settings: CutSettings, shards: list[Path], scores: list[Path], corpus: Path, stats: Path) -> None:
-    check_line_for_line(shards, scores)
-    tally = Tally()
-    worst = round(settings.cefilter_drop * count_lines(*shards))
-    keeps = above_worst((float(score) for (score,) in read_rows(*scores)), worst)
+    tally, lines = Tally(), count_lines(*shards)
+    keeps: Iterable[bool] = repeat(True, lines)
+    if settings.cefilter_drop:
+        check_line_for_line(shards, scores)
+        keeps = above_worst((float(score) for (score,) in read_rows(*scores)), round(settings.cefilter_drop * lines))
     write_rows(corpus, _kept(read_rows(*shards), keeps, "low-score", tally))
     tally.write(stats)

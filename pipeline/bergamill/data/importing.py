@@ -12,6 +12,7 @@ from bergamill.data.cleaning.identification import wrong_language
 from bergamill.data.formats.lines import is_undecoded
 from bergamill.data.sources.request import Request
 from bergamill.errors import UserError
+from bergamill.text.hashing import file_sha256
 from bergamill.text.sampling import sample_rows
 from bergamill.text.streams import Row, write_rows
 from bergamill.text.tally import KEPT, Tally
@@ -27,10 +28,9 @@ _IMPORTERS = {
 _WORTH_A_WARNING = {"columns": "have too few or too many cells", "invalid-utf-8": "are not valid UTF-8"}
 
 
-def _sound_rows(settings: ImportSettings, places: Places, tally: Tally) -> Iterator[Row]:
-    module, _, function = _IMPORTERS[Dataset.parse(settings.key).importer].partition(":")
-    importer = getattr(importlib.import_module(f"bergamill.data.sources.{module}"), function)
-    for row in importer(Request(settings, places, tally)):
+def sound_rows(rows: Iterable[Row], name: str, tally: Tally) -> Iterator[Row]:
+    """With single spaces, and without those that are empty or not text."""
+    for row in rows:
         fields = [" ".join(field.split()) for field in row]
         verdict = "invalid-utf-8" if is_undecoded("".join(fields)) else KEPT if all(fields) else "empty"
         if tally.count(verdict, fields):
@@ -38,18 +38,20 @@ def _sound_rows(settings: ImportSettings, places: Places, tally: Tally) -> Itera
     if not tally[KEPT]:
         found = ", ".join(f"{count} {reason}" for reason, count in tally.counts.most_common())
         raise UserError(
-            f"{settings.key} holds no usable text{f' (dropped: {found})' if found else ''}. Check the file, or take it"
+            f"{name} holds no usable text{f' (dropped: {found})' if found else ''}. Check the file, or take it"
             " out of the config."
         )
     for reason, cause in _WORTH_A_WARNING.items():
         if tally[reason]:
             example = " | ".join(tally.samples[reason][0])[:80]
-            log.warning("%s: %d lines %s and are left out, such as %r.", settings.key, tally[reason], cause, example)
+            log.warning("%s: %d lines %s and are left out, such as %r.", name, tally[reason], cause, example)
 
 
 def original_rows(settings: ImportSettings, places: Places, tally: Tally) -> Iterable[Row]:
     """Before the changes that an `aug-` variant makes."""
-    rows = _sound_rows(settings, places, tally)
+    module, _, function = _IMPORTERS[Dataset.parse(settings.key).importer].partition(":")
+    importer = getattr(importlib.import_module(f"bergamill.data.sources.{module}"), function)
+    rows = sound_rows(importer(Request(settings, places, tally)), settings.key, tally)
     return variants.chosen(rows, Dataset.parse(settings.key).modifier, settings.pair.src)
 
 
@@ -70,4 +72,4 @@ def run(*, settings: ImportSettings, places: Places, text: Path, stats: Path) ->
     written = write_rows(text, sample_rows(rows, settings.max_sentences, settings.key))
     added = max(0, written - tally[KEPT])
     tally.keep_only(written - added)
-    tally.write(stats, dataset=settings.key, added=added)
+    tally.write(stats, dataset=settings.key, added=added, sha256=file_sha256(text))

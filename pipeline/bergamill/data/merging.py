@@ -44,17 +44,23 @@ def _write(
 
 def merge_parallel(*, settings: MergeSettings, parts: list[Path], reserved: Path, merged: Path, stats: Path) -> None:
     """Of the pairs that share a target, the one with the best score stays."""
-    firsts = best_of_each_key((_key(trg), float(score)) for _, trg, score in read_rows(*parts))
+    firsts = best_of_each_key((_key(trg), float(*score or ["1"])) for _, trg, *score in read_rows(*parts))
     _write((row[:2] for row in read_rows(*parts)), firsts, Reserved.read(reserved), settings, merged, stats)
 
 
 def merge_mono(
-    *, settings: MergeSettings, parts: list[Path], parallel: Path, reserved: Path, merged: Path, stats: Path
+    *, settings: MergeSettings, parts: list[Path], parallel: list[Path], reserved: Path, merged: Path, stats: Path
 ) -> None:
     """A line that the parallel corpus has on the same side counts as a duplicate."""
-    texts = chain((row[settings.column] for row in read_rows(parallel)), (row[0] for row in read_rows(*parts)))
-    firsts = islice(best_of_each_key((_key(text), 0) for text in texts), count_lines(parallel), None)
+    texts = chain((row[settings.column] for row in read_rows(*parallel)), (row[0] for row in read_rows(*parts)))
+    firsts = islice(best_of_each_key((_key(text), 0) for text in texts), count_lines(*parallel), None)
     _write((row[:1] for row in read_rows(*parts)), firsts, Reserved.read(reserved), settings, merged, stats)
+
+
+def merge_given(*, settings: MergeSettings, parts: list[Path], reserved: Path, merged: Path, stats: Path) -> None:
+    """Of translated text, only whole pairs that repeat are duplicates."""
+    firsts = best_of_each_key((_key("\t".join(pair)), 0) for pair in read_rows(*parts))
+    _write(read_rows(*parts), firsts, Reserved.read(reserved), settings, merged, stats)
 
 
 def merge_dev(*, settings: SampleSettings, parts: list[Path], merged: Path, stats: Path) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 from bergamill.bergamot.engine import Engine
 from bergamill.config.settings import EvaluateSettings
 from bergamill.evaluation.metrics import corpus_scores
-from bergamill.nmt.translation import TextTranslator, translate_rows
+from bergamill.nmt.translation import open_translator, translate_rows
 from bergamill.text.atomic import read_json, write_json
 from bergamill.text.streams import Row, read_rows, write_rows
 
@@ -29,7 +29,7 @@ def run(
     backward = bool(settings.decode and settings.decode.backward)
     sources, references = zip(*(row[::-1] if backward else row for row in read_rows(test)), strict=True)
     if settings.decode:
-        translator = TextTranslator(models, vocabs, settings.decode, threads, gpus)
+        translator = open_translator(models, vocabs, settings.decode, threads, gpus)
         outputs = [output for _, output in translate_rows(zip(sources), translator)]
     else:
         outputs = list(map(Engine(models[0], vocabs, shortlist).translate_sentence, sources))

@@ -1,13 +1,16 @@
 """Group sentences of like length into padded batches with a bounded number of pieces."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence, Sized
 from dataclasses import dataclass
 from itertools import chain
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from bergamill.align.links import Link
+
+S = TypeVar("S", bound=Sized)
+R = TypeVar("R")
 
 
 class Example(NamedTuple):
@@ -27,6 +30,28 @@ def group_by_length(lengths: Sequence[tuple[int, ...]], max_pieces: int) -> Iter
         group.append(index)
     if group:
         yield group
+
+
+def is_out_of_memory(error: Exception) -> bool:
+    """PyTorch and CTranslate2 both say so in a RuntimeError."""
+    return isinstance(error, RuntimeError) and "out of memory" in str(error)
+
+
+def in_batches(work: Callable[[list[S]], list[R]], sources: Sequence[S], max_pieces: int) -> list[R]:
+    """Work on sources of like length together, and give the results in the sources' order. Batches that the GPU
+    has no room for are halved."""
+    results: dict[int, R] = {}
+    while waiting := [index for index in range(len(sources)) if index not in results]:
+        for group in group_by_length([(len(sources[index]),) for index in waiting], max_pieces):
+            indices = [waiting[place] for place in group]
+            try:
+                results.update(zip(indices, work([sources[index] for index in indices]), strict=True))
+            except RuntimeError as error:
+                if not is_out_of_memory(error) or len(indices) == 1:
+                    raise
+                max_pieces //= 2
+                break
+    return [results[index] for index in range(len(sources))]
 
 
 def pad(sequences: Sequence[Sequence[int]]) -> tuple[np.ndarray, np.ndarray]:
@@ -54,6 +79,14 @@ class Batch:
             *pad([example.trg for example in examples]),
             np.array(links, np.int64).reshape(-1, 3),
         )
+
+    def parts(self, max_pieces: int) -> Iterator["Batch"]:
+        """The same sentences, in batches of at most this size."""
+        step = max(1, max_pieces // max(self.src.shape[1], self.trg.shape[1]))
+        for start in range(0, len(self.src), step):
+            rows, sentence = slice(start, start + step), self.links[:, 0]
+            links = self.links[(start <= sentence) & (sentence < start + step)] - (start, 0, 0)
+            yield Batch(self.src[rows], self.src_mask[rows], self.trg[rows], self.trg_mask[rows], links)
 
     @property
     def pieces(self) -> int:

@@ -3,12 +3,13 @@
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import ctranslate2
 
 from bergamill.config.options import Decoding
-from bergamill.nmt.batches import group_by_length
-from bergamill.nmt.npz import StoredModel
+from bergamill.nmt.batches import in_batches
+from bergamill.nmt.npz import StoredModel, marian_config
 from bergamill.nmt.positions import position_table
 from bergamill.text.atomic import write_text
 from bergamill.toolchain.devices import missing_gpu
@@ -23,40 +24,52 @@ def _token(piece: int) -> str:
     return _SPECIAL.get(piece) or str(piece)
 
 
+def open_translator(folder: Path, options: Decoding, threads: int, gpus: int, half: str = "float16") -> Any:
+    if (found := ctranslate2.get_cuda_device_count() if gpus else 0) < gpus:
+        raise missing_gpu(gpus, found, "CTranslate2")
+    device = "cuda" if gpus else "cpu"
+    wanted = {"mixed": half if gpus else "int8", "int8": "int8", "float32": "float32"}[options.precision]
+    precision = wanted if wanted in ctranslate2.get_supported_compute_types(device) else "float32"
+    ctranslate2.set_random_seed(1)
+    return ctranslate2.Translator(str(folder), device, compute_type=precision, intra_threads=threads)
+
+
+def search_options(options: Decoding, longest: int) -> dict[str, Any]:
+    return {
+        "beam_size": options.beam_size,
+        "num_hypotheses": options.beam_size,
+        "sampling_topk": options.output_sampling[1] if options.output_sampling else 1,
+        "length_penalty": options.normalize,
+        "disable_unk": True,
+        "max_input_length": 0,
+        "max_decoding_length": options.output_limit(longest),
+    }
+
+
+def convert(model: StoredModel, vocabs: Vocabs, folder: Path) -> Path:
+    # CTranslate2's own position signal is not Marian's, and would cost quality without a word.
+    positions = {"Wpos": position_table(_POSITIONS, model.shape.dim_emb)}
+    config = marian_config(model.shape, vocabs, model.joint)
+    StoredModel(model.weights | positions, config).write(folder / "model.npz", vocabs)
+    vocab_files = [folder / "src.yml", folder / "trg.yml"]
+    for path, vocab in zip(vocab_files, vocabs, strict=True):
+        write_text(path, "".join(f"{_token(piece)}: {piece}\n" for piece in range(len(vocab))))
+    return Path(
+        ctranslate2.converters.MarianConverter(folder / "model.npz", vocab_files).convert(str(folder / "converted"))
+    )
+
+
 class Translator:
     def __init__(self, model: StoredModel, vocabs: Vocabs, options: Decoding, threads: int, gpus: int) -> None:
-        if (found := ctranslate2.get_cuda_device_count() if gpus else 0) < gpus:
-            raise missing_gpu(gpus, found, "CTranslate2")
         self._options = options
         with tempfile.TemporaryDirectory() as scratch:
-            folder = Path(scratch)
-            # CTranslate2's own position signal is not Marian's, and would cost quality without a word.
-            positions = {"Wpos": position_table(_POSITIONS, model.shape.dim_emb)}
-            StoredModel(model.weights | positions, model.config).write(folder / "model.npz", vocabs)
-            vocab_files = [folder / "src.yml", folder / "trg.yml"]
-            for path, vocab in zip(vocab_files, vocabs, strict=True):
-                write_text(path, "".join(f"{_token(piece)}: {piece}\n" for piece in range(len(vocab))))
-            ctranslate2.converters.MarianConverter(folder / "model.npz", vocab_files).convert(str(folder / "converted"))
-            device = "cuda" if gpus else "cpu"
-            half = options.precision == "mixed" and "float16" in ctranslate2.get_supported_compute_types(device)
-            self._translator = ctranslate2.Translator(
-                str(folder / "converted"), device, compute_type="float16" if half else "float32", intra_threads=threads
-            )
+            self._translator = open_translator(convert(model, vocabs, Path(scratch)), options, threads, gpus)
+
+    def _batch(self, sources: Sequence[list[int]]) -> list[list[list[int]]]:
+        tokens = [[_token(piece) for piece in source[:-1]] for source in sources]
+        found = self._translator.translate_batch(tokens, **search_options(self._options, max(map(len, sources))))
+        return [[[int(token) for token in each if token.isdigit()] for each in result.hypotheses] for result in found]
 
     def __call__(self, sources: Sequence[list[int]]) -> list[list[list[int]]]:
         """For each source, in order, its translations from best to worst."""
-        options = self._options
-        results: list[list[list[int]]] = [[] for _ in sources]
-        for group in group_by_length([(len(source),) for source in sources], options.mini_batch_words):
-            found = self._translator.translate_batch(
-                [[_token(piece) for piece in sources[index][:-1]] for index in group],
-                beam_size=options.beam_size,
-                num_hypotheses=options.beam_size,
-                length_penalty=options.normalize,
-                disable_unk=True,
-                max_input_length=0,
-                max_decoding_length=options.output_limit(len(sources[group[-1]])),
-            )
-            for index, result in zip(group, found, strict=True):
-                results[index] = [[int(token) for token in tokens if token.isdigit()] for tokens in result.hypotheses]
-        return results
+        return in_batches(self._batch, sources, self._options.mini_batch_words)

@@ -1,6 +1,7 @@
 """One update of a model: gradients over several batches, the optimizer's step, and smoothed weights."""
 
 import copy
+import logging
 from typing import Any
 
 import torch
@@ -16,6 +17,8 @@ from bergamill.nmt.runtime import autocast, reduced_precision
 from bergamill.nmt.team import Team
 from bergamill.text.hashing import hash64
 
+log = logging.getLogger(__name__)
+
 
 class Learner:
     def __init__(self, model: Model, settings: TrainSettings, team: Team) -> None:
@@ -28,7 +31,10 @@ class Learner:
         if settings.eight_bit:
             eight_bit.round_inputs(model, self.alphas)
         chunked = self.device.type == "cpu" and not settings.eight_bit
-        self._loss = TrainingLoss(model, options.label_smoothing, options.guided_alignment_weight, chunked)
+        self._loss = team.sharing(
+            TrainingLoss(model, options.label_smoothing, options.guided_alignment_weight, chunked)
+        )
+        self._fitting_pieces = options.mini_batch_words
         self._optimizers = make_optimizers(model, options)
         half = reduced_precision(self.device, options.precision) is torch.float16
         self._scaler = torch.amp.GradScaler(self.device.type, enabled=half)
@@ -52,16 +58,40 @@ class Learner:
 
     def _accumulate(self, batches: list[Batch]) -> torch.Tensor:
         pieces = sum(batch.pieces for batch in batches)
+        with self.team.holding_back(self._loss):
+            while (total := self._own_share(batches, pieces)) is None:
+                torch.cuda.empty_cache()
+        if self.team.size > 1:
+            # One pass of no weight adds up the team's gradients. A real one might run out of memory halfway.
+            self._backward(next(batches[0].parts(1)), 0)
+            self.team.sum(total)
+        return total
+
+    def _backward(self, batch: Batch, weight: float) -> torch.Tensor:
+        with autocast(self.device, self.settings.options.precision):
+            loss = self._loss(*tensors(batch, self.device)) * weight
+        # DistributedDataParallel takes the mean over the team.
+        self._scaler.scale(loss * self.team.size).backward()
+        return loss.detach()
+
+    def _own_share(self, batches: list[Batch], pieces: int) -> torch.Tensor | None:
+        """None if memory ran out. Batches are then cut into smaller parts, which changes no update."""
         total = torch.zeros((), device=self.device)
         self.model.zero_grad()
-        for index in range(self.team.rank, len(batches), self.team.size):
-            # Dropout follows the batch and not the process, so resuming needs no random state.
-            torch.manual_seed(hash64(f"{self.settings.seed} {self.updates} {index}"))
-            with autocast(self.device, self.settings.options.precision):
-                loss = self._loss(*tensors(batches[index], self.device)) / pieces
-            self._scaler.scale(loss).backward()
-            total += loss.detach()
-        self.team.sum([total, *(p.grad for p in self.model.parameters() if p.grad is not None)])
+        try:
+            for index in range(self.team.rank, len(batches), self.team.size):
+                # Dropout follows the batch and not the process, so resuming needs no random state.
+                torch.manual_seed(hash64(f"{self.settings.seed} {self.updates} {index}"))
+                for part in batches[index].parts(self._fitting_pieces):
+                    total += self._backward(part, 1 / pieces)
+        except torch.OutOfMemoryError as error:
+            if self._fitting_pieces <= 1:
+                raise UserError(
+                    "The GPU has no room for this model. Use a larger card, or a smaller preset."
+                ) from error
+            self._fitting_pieces //= 2
+            log.info("Out of memory. Batches now go through in parts of %d pieces.", self._fitting_pieces)
+            return None
         return total
 
     def _step(self) -> None:

@@ -1,15 +1,17 @@
 """Marian's `.npz` model file. Reading one needs no torch and runs no code."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 import yaml
 
 from bergamill.config.options import Shape
 from bergamill.errors import UserError
+from bergamill.nmt.own_vocab import weights_file
 from bergamill.text.atomic import atomic_path
 from bergamill.vocab.pieces import Vocabs
 
@@ -19,18 +21,17 @@ _OUR_RECORD = "special:bergamill.json"
 _FORMAT = 1
 
 
-def marian_config(shape: Shape, vocabs: Vocabs) -> dict[str, Any]:
+def marian_config(shape: Shape, vocabs: Vocabs, joint: bool) -> dict[str, Any]:
     config = shape.shape().model_dump() | {
         "dim-vocabs": [len(vocabs.src), len(vocabs.trg)],
-        "tied-embeddings": not vocabs.joint,
-        "tied-embeddings-all": vocabs.joint,
+        "tied-embeddings": not joint,
+        "tied-embeddings-all": joint,
         "tied-embeddings-src": False,
     }
     if shape.type == "s2s":
         return config | {"enc-depth": 1, "dec-depth": 1}
     return config | {
         "dec-cell": "ssru" if shape.transformer_decoder_autoreg == "rnn" else "gru",
-        "transformer-ffn-activation": "relu",
         "transformer-ffn-depth": 2,
         "transformer-guided-alignment-layer": "last",
         "transformer-no-projection": False,
@@ -49,14 +50,21 @@ class StoredModel:
     # Matrices are (inputs, outputs), vectors (1, n) and embeddings (vocabulary, width).
     weights: dict[str, np.ndarray]
     config: dict[str, Any]
+    # Of the vocabularies that it was trained with, and the languages that it reads and writes. Marian stores neither.
+    vocab_sums: Sequence[str] = ()
+    languages: Sequence[str] = ()
 
     @property
     def shape(self) -> Shape:
         keys = Shape().model_dump()
         return Shape.model_validate({key: value for key, value in self.config.items() if key in keys})
 
+    @property
+    def joint(self) -> bool:
+        return "Wemb" in self.weights
+
     def write(self, path: Path, vocabs: Vocabs) -> None:
-        record = {"format": _FORMAT, "vocabs": [vocab.sha256 for vocab in vocabs]}
+        record = {"format": _FORMAT, "vocabs": [vocab.sha256 for vocab in vocabs], "languages": list(self.languages)}
         items: dict[str, Any] = self.weights | {
             MARIAN_CONFIG: np.frombuffer(config_bytes(self.config), np.int8),
             _OUR_RECORD: np.frombuffer(json.dumps(record).encode(), np.int8),
@@ -65,13 +73,21 @@ class StoredModel:
             np.savez(file, **items)
 
     @classmethod
+    def parse(cls, file: Path | IO[bytes]) -> "StoredModel":
+        with np.load(file, allow_pickle=False) as arrays:
+            items = dict(arrays)
+        record = json.loads(items[_OUR_RECORD].tobytes()) if _OUR_RECORD in items else {}
+        weights = {name: array for name, array in items.items() if not name.startswith("special:")}
+        config = yaml.safe_load(items[MARIAN_CONFIG].tobytes().rstrip(b"\0"))
+        return cls(weights, config, record.get("vocabs", []), record.get("languages", []))
+
+    @classmethod
     def read(cls, path: Path, vocabs: Vocabs) -> "StoredModel":
-        with np.load(path, allow_pickle=False) as file:
-            weights = dict(file)
-        record = json.loads(weights.pop(_OUR_RECORD).tobytes())
-        if record["vocabs"] != [vocab.sha256 for vocab in vocabs]:
+        """`path` is the file, or a given model's folder."""
+        model = cls.parse(weights_file(path))
+        if model.vocab_sums != [vocab.sha256 for vocab in vocabs]:
             raise UserError(
                 f"{path} was trained with another vocabulary, and would give nonsense with this one."
                 " Put its own vocabulary back, or delete the model so that it is trained again."
             )
-        return cls(weights, yaml.safe_load(weights.pop(MARIAN_CONFIG).tobytes().rstrip(b"\0")))
+        return model

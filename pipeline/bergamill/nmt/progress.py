@@ -13,6 +13,8 @@ from bergamill.text.tally import progress
 @dataclass
 class History:
     validations: list[dict[str, Any]] = field(default_factory=list)
+    # Update, and the training loss of that update's batches, each disp-freq updates.
+    losses: list[tuple[int, float]] = field(default_factory=list)
     best: float = -math.inf
     best_update: int = 0
     stalled: int = 0

@@ -17,6 +17,7 @@ _KERNEL_CACHES = dict.fromkeys(("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CA
 
 def prepare(threads: int, gpus: int, rank: int = 0) -> torch.device:
     torch.set_num_threads(threads)
+    torch.manual_seed(0)
     # Tiny values late in training would otherwise slow a CPU many times over.
     torch.set_flush_denormal(True)
     _keep_freed_memory()
@@ -38,7 +39,7 @@ def _keep_freed_memory() -> None:
 
 
 def reduced_precision(device: torch.device, precision: str) -> torch.dtype | None:
-    if precision != "mixed":
+    if precision == "float32":
         return None
     if device.type == "cpu":
         return torch.bfloat16 if bfloat16_is_faster() else None

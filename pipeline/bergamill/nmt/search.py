@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
 from bergamill.config.options import Decoding
-from bergamill.nmt.batches import group_by_length, pad
+from bergamill.nmt.batches import in_batches, pad
 from bergamill.nmt.model import Model, State
 from bergamill.vocab.pieces import EOS, UNK
 
@@ -31,6 +32,13 @@ def _next_scores(models: Sequence[Model], states: list[State], previous: Tensor 
     return scores
 
 
+def _sampled(scores: Tensor, count: int) -> Tensor:
+    """Leave one piece open, drawn from the likeliest by their probabilities."""
+    top, pieces = scores.topk(min(count, scores.size(-1)))
+    drawn = (top - torch.empty_like(top).exponential_().log()).argmax(-1, keepdim=True)
+    return torch.full_like(scores, -math.inf).scatter_(-1, pieces.gather(-1, drawn), top.gather(-1, drawn))
+
+
 @torch.no_grad()
 def search_batch(models: Sequence[Model], sources: Sequence[list[int]], options: Decoding) -> list[list[Hypothesis]]:
     """A finished hypothesis keeps its place in the beam, and a finished sentence leaves the batch."""
@@ -48,6 +56,8 @@ def search_batch(models: Sequence[Model], sources: Sequence[list[int]], options:
         (count, width), length = totals.shape, prefixes.size(1)
         scores = _next_scores(models, states, prefixes[:, -1] if length else None).view(count, width, -1)
         scores[limits <= length, :, EOS + 1 :] = -math.inf
+        if options.output_sampling:
+            scores = _sampled(scores, options.output_sampling[1])
         candidates = scores.add_(totals[..., None]).flatten(1)
         totals, best = candidates.topk(min(options.beam_size, candidates.size(1)))
         totals.masked_fill_(torch.arange(totals.size(1), device=device) >= room[:, None], -math.inf)
@@ -78,9 +88,5 @@ def search_batch(models: Sequence[Model], sources: Sequence[list[int]], options:
 
 def search(models: Sequence[Model], sources: Sequence[list[int]], options: Decoding) -> list[list[list[int]]]:
     """For each source, in order, its translations from best to worst."""
-    results: list[list[list[int]]] = [[] for _ in sources]
-    for group in group_by_length([(len(source),) for source in sources], options.mini_batch_words):
-        found = search_batch(models, [sources[index] for index in group], options)
-        for index, hypotheses in zip(group, found, strict=True):
-            results[index] = [hypothesis.ids for hypothesis in hypotheses]
-    return results
+    found = in_batches(partial(search_batch, models, options=options), sources, options.mini_batch_words)
+    return [[hypothesis.ids for hypothesis in hypotheses] for hypotheses in found]

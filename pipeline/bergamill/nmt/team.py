@@ -1,12 +1,15 @@
 """The processes that train one model together under torchrun. The first leads: it reads and writes."""
 
 import os
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any, TypeVar
 
 import torch
 import torch.distributed as dist
+from torch import nn
+from torch.nn.parallel import DistributedDataParallel
 
 T = TypeVar("T")
 # The others wait while the leader unpacks and shuffles a corpus.
@@ -36,13 +39,16 @@ class Team:
             dist.broadcast_object_list(box, group=self.messages)
         return box[0]
 
-    def sum(self, tensors: list[torch.Tensor]) -> None:
-        """Add up each tensor over the team, in place."""
-        if self.size > 1:
-            flat = torch.cat([tensor.flatten() for tensor in tensors])
-            dist.all_reduce(flat)
-            for tensor, total in zip(tensors, flat.split([tensor.numel() for tensor in tensors]), strict=True):
-                tensor.copy_(total.view_as(tensor))
+    def sharing(self, module: nn.Module) -> nn.Module:
+        return DistributedDataParallel(module, gradient_as_bucket_view=True) if self.size > 1 else module
+
+    def holding_back(self, module: nn.Module) -> AbstractContextManager[None]:
+        """Gradients that are taken in it stay with their process."""
+        return module.no_sync() if isinstance(module, DistributedDataParallel) else nullcontext()
+
+    def sum(self, tensor: torch.Tensor) -> None:
+        """Over the team, in place."""
+        dist.all_reduce(tensor)
 
     def leave(self) -> None:
         if self.size > 1:

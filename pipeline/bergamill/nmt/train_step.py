@@ -10,17 +10,19 @@ import torch
 from bergamill.config.settings import TrainSettings
 from bergamill.errors import UserError
 from bergamill.nmt import runtime
-from bergamill.nmt.checkpoint import Checkpoint
+from bergamill.nmt.checkpoint import Checkpoint, read_checkpoint
 from bergamill.nmt.feed import open_feed
 from bergamill.nmt.learner import Learner
 from bergamill.nmt.model import Model
 from bergamill.nmt.npz import StoredModel
+from bergamill.nmt.own_vocab import CHECKPOINT, RECORD
+from bergamill.nmt.stopping import Stopper
 from bergamill.nmt.stream import BatchStream
 from bergamill.nmt.team import Team
 from bergamill.nmt.training import follow, lead
 from bergamill.nmt.validation import Validator
-from bergamill.nmt.weights import build_model, copy_matching, to_stored
-from bergamill.text.atomic import write_json
+from bergamill.nmt.weights import build_model, copy_matching, load_model, to_stored
+from bergamill.text.atomic import read_json, write_json
 from bergamill.text.hashing import digest, file_sha256
 from bergamill.text.streams import read_rows
 from bergamill.vocab.pieces import Vocabs
@@ -31,11 +33,33 @@ log = logging.getLogger(__name__)
 def initial_model(settings: TrainSettings, vocabs: Vocabs, start_from: Path | None) -> Model:
     options = settings.options
     torch.manual_seed(settings.seed)
-    model = build_model(options, vocabs, options.dropout_rnn if options.type == "s2s" else options.transformer_dropout)
+    dropout = options.dropout_rnn if options.type == "s2s" else options.transformer_dropout
+    if start_from and settings.takes_shape:
+        return load_model(start_from, vocabs, dropout)
+    model = build_model(options, vocabs, dropout)
     if start_from:
         fresh = copy_matching(StoredModel.read(start_from, vocabs), model)
         log.info("Starting from %s; %d tensors are new.", start_from, len(fresh))
     return model
+
+
+def _continue_given(learner: Learner, folder: Path) -> None:
+    """Take up a given model's schedule, and its optimizer too if it came with a checkpoint of ours."""
+    learner.updates = read_json(folder / RECORD)["updates"]
+    if (folder / CHECKPOINT).exists():
+        try:
+            learner.load_state_dict(read_checkpoint(folder / CHECKPOINT)["learner"])
+        except (ValueError, KeyError, RuntimeError) as error:
+            raise UserError(
+                "The given checkpoint was made with another optimizer or model. Set `mode: init`."
+            ) from error
+    if 0 < (budget := learner.settings.options.after_batches) <= learner.updates:
+        raise UserError(f"The given model has had {learner.updates} updates, and after-batches is {budget}. Raise it.")
+
+
+def _fingerprint(settings: TrainSettings, inputs: list[Path]) -> str:
+    files = (file for path in inputs for file in (sorted(path.iterdir()) if path.is_dir() else [path]))
+    return digest([settings.deciding(), *map(file_sha256, files)])
 
 
 def run(
@@ -50,39 +74,39 @@ def run(
     weights: Path | None = None,
     threads: int = 1,
     gpus: int = 0,
+    deadline: float | None = None,
 ) -> None:
     """`corpora` come in the order in which the curriculum first names them."""
     device = runtime.prepare(threads, gpus, int(os.environ.get("LOCAL_RANK", 0)))
     team = Team.join(on_gpus=gpus > 0)
-    vocabularies = Vocabs.load(vocabs, settings.backward)
+    inputs = [*corpora, dev, *vocabs, *filter(None, [start_from, weights])]
+    checkpoint = Checkpoint(model.with_name(CHECKPOINT), _fingerprint(settings, inputs) if team.leads else "")
+    if team.from_leader(team.leads and checkpoint.restore([model, record])):
+        log.info("This model was trained to its end before.")
+        return team.leave()
+    vocabularies, stopper = Vocabs.load(vocabs, settings.backward), Stopper(deadline)
     learner = Learner(initial_model(settings, vocabularies, start_from).to(device), settings, team)
+    if start_from and start_from.is_dir() and not settings.eight_bit:
+        _continue_given(learner, start_from)
     if not team.leads:
-        follow(learner)
-        team.leave()
-        return
+        with stopper.catching_signals():
+            follow(learner)
+        return team.leave()
 
     log.info("Training %d parameters on %s.", sum(p.numel() for p in learner.model.parameters()), device)
-    inputs = [*corpora, dev, *vocabs, *filter(None, [start_from, weights])]
-    fingerprint = digest([settings.deciding(), *map(file_sha256, inputs)])
-    checkpoint = Checkpoint(model.with_name("checkpoint.pt"), fingerprint)
-    dev_pairs = [row[::-1] if settings.backward else row for row in read_rows(dev)]
-    validator = Validator(dev_pairs, vocabularies, settings)
+    validator = Validator([row[::-1] if settings.backward else row for row in read_rows(dev)], vocabularies, settings)
     # On a CPU the cores are busy with the model.
     workers = max(1, threads - gpus - 1) if gpus else 1
     with (
         open_feed(settings, dict(zip(settings.corpora, corpora, strict=True)), weights) as feed,
         closing(BatchStream(feed, vocabularies, settings, workers)) as stream,
+        stopper.catching_signals(),
     ):
-        try:
-            history = lead(learner, stream, validator, checkpoint)
-        except torch.OutOfMemoryError as error:
-            raise UserError(
-                f"The GPU ran out of memory with mini-batch-words {settings.options.mini_batch_words}. In"
-                " marian-args, halve it and double optimizer-delay."
-            ) from error
+        history = lead(learner, stream, validator, checkpoint, stopper)
     team.leave()
 
-    to_stored(learner.smoothed, vocabularies).write(model, vocabularies)
+    languages = [code for _, code in settings.pair or ()][:: -1 if settings.backward else 1]
+    to_stored(learner.smoothed, vocabularies, languages).write(model, vocabularies)
     summary = {"updates": learner.updates, "best-update": history.best_update, "lines": stream.tally}
-    write_json(record, summary | {"validations": history.validations})
-    checkpoint.path.unlink(missing_ok=True)
+    write_json(record, summary | {"validations": history.validations, "losses": history.losses})
+    checkpoint.finish([model, record])

@@ -10,13 +10,16 @@ from bergamill.nmt.batches import Batch
 from bergamill.nmt.checkpoint import Checkpoint
 from bergamill.nmt.learner import Learner
 from bergamill.nmt.progress import History, Meter
+from bergamill.nmt.stopping import Stopper
 from bergamill.nmt.stream import BatchStream
 from bergamill.nmt.validation import Validator
 
 log = logging.getLogger(__name__)
 
 
-def lead(learner: Learner, stream: BatchStream, validator: Validator, checkpoint: Checkpoint) -> History:
+def lead(
+    learner: Learner, stream: BatchStream, validator: Validator, checkpoint: Checkpoint, stopper: Stopper
+) -> History:
     """Train until done, and leave the best weights in `learner.smoothed`."""
     options, team = learner.settings.options, learner.team
     history, best = History(), {}
@@ -36,8 +39,8 @@ def lead(learner: Learner, stream: BatchStream, validator: Validator, checkpoint
         stream.load_state_dict(saved["stream"])
         history, best = History(**saved["history"]), saved["best"]
         log.info("Resuming from update %d.", learner.updates)
-    elif learner.settings.eight_bit:
-        # The model that fine-tuning starts from competes too, so fine-tuning cannot do harm.
+    elif learner.settings.takes_shape or learner.settings.eight_bit:
+        # The model that training starts from competes too, so training cannot do harm.
         history.enter(stream.stage)
         validate()
     team.from_leader(saved and saved["learner"])
@@ -48,11 +51,18 @@ def lead(learner: Learner, stream: BatchStream, validator: Validator, checkpoint
         team.from_leader((batches, learner.alphas))
         loss = learner.update(batches)
         meter.add(learner.updates, loss, sum(batch.pieces for batch in batches), history.stalled)
+        if learner.updates % options.disp_freq == 0:
+            history.losses.append((learner.updates, loss))
         if learner.updates % options.valid_freq == 0:
             validate()
-        if learner.updates % options.save_freq == 0:
+        stop = stopper.reason()
+        if stop or learner.updates % options.save_freq == 0:
             state: dict[str, Any] = {"learner": learner.state_dict(), "stream": stream.state_dict()}
             checkpoint.save(state | {"history": asdict(history), "best": best})
+        if stop:
+            log.info("Saved at update %d.", learner.updates)
+            team.from_leader(None)
+            raise stop
     team.from_leader(None)
 
     if learner.updates % options.valid_freq or not history.validations:

@@ -1,6 +1,7 @@
 """Marian's post-norm transformer: a teacher with self-attention, or a student with an SSRU decoder."""
 
 import math
+from collections.abc import Callable
 from functools import cache
 
 import torch
@@ -11,6 +12,13 @@ from bergamill.config.options import Shape
 from bergamill.nmt.kernels import attend, dropout, gated_scan, lowered
 from bergamill.nmt.model import Architecture, Decoded, Model, Product, State
 from bergamill.nmt.positions import position_table
+
+_ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
+    "relu": F.relu,
+    "swish": F.silu,
+    # Marian's approximation.
+    "gelu": lambda x: x * torch.sigmoid(1.702 * x),
+}
 
 
 @cache
@@ -36,9 +44,10 @@ class FeedForward(nn.Module):
         self.expand = Product(f"{name}_W1", f"{name}_b1", shape.dim_emb, shape.transformer_dim_ffn)
         self.reduce = Product(f"{name}_W2", f"{name}_b2", shape.transformer_dim_ffn, shape.dim_emb)
         self.norm = AddNorm(f"{name}_ffn_ln", shape.dim_emb, dropout)
+        self.activation = _ACTIVATIONS[shape.transformer_ffn_activation]
 
     def forward(self, x: Tensor) -> Tensor:
-        return self.norm(x, self.reduce(F.relu(self.expand(x))))
+        return self.norm(x, self.reduce(self.activation(self.expand(x))))
 
 
 class Attention(nn.Module):

@@ -7,13 +7,14 @@ from bergamill.config.options import Decoding
 from bergamill.config.settings import DecodeSettings
 from bergamill.evaluation.metrics import closest_by_chrf
 from bergamill.nmt.npz import StoredModel
+from bergamill.nmt.own_vocab import RECORD, is_huggingface
+from bergamill.text.atomic import read_json
 from bergamill.text.streams import Row, batched, count_lines, read_rows, write_rows
 from bergamill.text.tally import with_progress
 from bergamill.vocab.pieces import Vocabs
 
 Search = Callable[[Sequence[list[int]]], list[list[list[int]]]]
-# Sentences are sorted by length within a window.
-_WINDOW_LINES = 10_000
+Translate = Callable[[Sequence[str]], list[list[str]]]
 
 
 def _own_search(paths: list[Path], vocabs: Vocabs, options: Decoding, threads: int, gpus: int) -> Search:
@@ -47,6 +48,8 @@ class TextTranslator:
         self, models: list[Path], vocabs: list[Path], settings: DecodeSettings, threads: int = 1, gpus: int = 0
     ) -> None:
         self._vocabs, self._max_length = Vocabs.load(vocabs, settings.backward), settings.options.max_length
+        prefix = read_json(models[0] / RECORD)["prefix"] if models[0].is_dir() else ""
+        self._prefix = self._vocabs.src.prefix_ids(prefix) if prefix else []
         self._search = _open_search(models, self._vocabs, settings, threads, gpus)
 
     def __call__(self, texts: Sequence[str]) -> list[list[str]]:
@@ -55,14 +58,24 @@ class TextTranslator:
         distinct = list(dict.fromkeys(texts))
         sources = dict(zip(distinct, self._vocabs.src.encode(distinct), strict=True))
         short = {text: ids for text, ids in sources.items() if 1 < len(ids) <= self._max_length}
-        found = dict(zip(short, self._search(list(short.values())), strict=True))
+        found = dict(zip(short, self._search([self._prefix + ids for ids in short.values()]), strict=True))
         return [[self._vocabs.trg.decode(ids) for ids in found.get(text, [])] for text in texts]
 
 
-def translate_rows(rows: Iterable[Row], translate: Callable[[list[str]], list[list[str]]]) -> Iterator[Row]:
+def open_translator(
+    models: list[Path], vocabs: list[Path], settings: DecodeSettings, threads: int, gpus: int
+) -> Translate:
+    if is_huggingface(models[0]):
+        from bergamill.nmt.pretrained import Pretrained
+
+        return Pretrained(models[0], settings.options, threads, gpus)
+    return TextTranslator(models, vocabs, settings, threads, gpus)
+
+
+def translate_rows(rows: Iterable[Row], translate: Translate, window_lines: int = 10_000) -> Iterator[Row]:
     """One pair for each row: its text, and a translation, which may be empty. Where the row has a
     reference, that is the candidate closest to it."""
-    for window in batched(rows, _WINDOW_LINES):
+    for window in batched(rows, window_lines):
         for (text, *reference), found in zip(window, translate([row[0] for row in window]), strict=True):
             candidates = [candidate for candidate in found if candidate]
             yield text, closest_by_chrf(candidates, *reference) if reference else next(iter(candidates), "")
@@ -78,6 +91,8 @@ def run(
     threads: int = 1,
     gpus: int = 0,
 ) -> None:
-    pairs = translate_rows(read_rows(shard), TextTranslator(models, vocabs, settings, threads, gpus))
+    pairs = translate_rows(
+        read_rows(shard), open_translator(models, vocabs, settings, threads, gpus), settings.options.maxi_batch
+    )
     in_run_direction = (pair[::-1] if settings.backward else pair for pair in pairs)
     write_rows(translated, with_progress(in_run_direction, count_lines(shard)))

@@ -1,11 +1,13 @@
 """Build models, and move their weights to and from Marian's names and layout."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import torch
 from torch import Tensor
 
 from bergamill.config.options import Shape
+from bergamill.errors import UserError
 from bergamill.nmt.model import Architecture, Model, Product
 from bergamill.nmt.npz import StoredModel, marian_config
 from bergamill.nmt.rnn import AttentionalRnn
@@ -13,8 +15,11 @@ from bergamill.nmt.transformer import AddNorm, Transformer
 from bergamill.vocab.pieces import Vocabs
 
 
-def build_model(shape: Shape, vocabs: Vocabs, dropout: float = 0) -> Model:
-    architecture = Architecture(shape.shape(), len(vocabs.src), len(vocabs.trg), vocabs.joint)
+def build_model(shape: Shape, vocabs: Vocabs, dropout: float = 0, joint: bool | None = None) -> Model:
+    """`joint` says whether both sides share their embeddings, where the vocabularies do not."""
+    architecture = Architecture(
+        shape.shape(), len(vocabs.src), len(vocabs.trg), vocabs.joint if joint is None else joint
+    )
     return (AttentionalRnn if shape.type == "s2s" else Transformer)(architecture, dropout)
 
 
@@ -37,9 +42,11 @@ def marian_views(model: Model) -> dict[str, Tensor]:
     return views
 
 
-def to_stored(model: Model, vocabs: Vocabs) -> StoredModel:
+def to_stored(model: Model, vocabs: Vocabs, languages: Sequence[str] = ()) -> StoredModel:
     weights = {name: view.cpu().numpy().copy(order="C") for name, view in marian_views(model).items()}
-    return StoredModel(weights, marian_config(model.architecture.shape, vocabs))
+    return StoredModel(
+        weights, marian_config(model.architecture.shape, vocabs, model.architecture.joint), languages=languages
+    )
 
 
 def copy_matching(stored: StoredModel, model: Model) -> list[str]:
@@ -53,9 +60,11 @@ def copy_matching(stored: StoredModel, model: Model) -> list[str]:
     return left
 
 
-def load_model(path: Path, vocabs: Vocabs) -> Model:
+def load_model(path: Path, vocabs: Vocabs, dropout: float = 0) -> Model:
     stored = StoredModel.read(path, vocabs)
-    model = build_model(stored.shape, vocabs)
+    model = build_model(stored.shape, vocabs, dropout, stored.joint)
     if missing := copy_matching(stored, model):
-        raise ValueError(f"{path} lacks the weights {missing}.")
+        raise UserError(
+            f"{path} lacks weights that its own settings call for, such as {missing[0]}. Give another model."
+        )
     return model.eval()

@@ -35,6 +35,10 @@ def missing_gpu(wanted: int, found: int, looker: str) -> UserError:
     )
 
 
+def _is_scheduled() -> bool:
+    return any(name in os.environ for name in ("SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID", "JOB_ID"))
+
+
 @contextmanager
 def claimed_gpus(count: int, locks: Path) -> Iterator[None]:
     """Leave `count` cards visible that no other job of this user holds. Snakemake only counts them."""
@@ -43,7 +47,7 @@ def claimed_gpus(count: int, locks: Path) -> Iterator[None]:
         raise missing_gpu(count, len(visible), "nvidia-smi")
     with ExitStack() as held:
         # A scheduler that shows a job just its own cards has done the choosing, and may number them all 0.
-        chosen = visible if len(visible) == count else []
+        chosen = visible if len(visible) == count and _is_scheduled() else []
         while len(chosen) < count:
             locks.mkdir(parents=True, exist_ok=True)
             for name in visible:
@@ -56,5 +60,7 @@ def claimed_gpus(count: int, locks: Path) -> Iterator[None]:
                 held.close()
                 chosen = []
                 time.sleep(10)
+        # nvidia-smi counts cards by their bus, and CUDA by their speed unless it is told.
+        os.environ.setdefault("CUDA_DEVICE_ORDER", "PCI_BUS_ID")
         os.environ["CUDA_VISIBLE_DEVICES"] = ",".join(chosen)
         yield

@@ -7,7 +7,6 @@ import shutil
 import subprocess
 import sys
 import sysconfig
-import venv
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -38,7 +37,7 @@ class Environment:
 
     @property
     def folder(self) -> Path:
-        key = digest([self.pins, self.build_variables, sys.base_prefix, sys.version_info[:2], platform.machine()])
+        key = digest([self.pins, self.build_variables, _base_python(), sys.version_info[:2], platform.machine()])
         return cache_folder() / "envs" / f"{self.name}-{key}"
 
     def program(self, name: str) -> Path:
@@ -54,9 +53,9 @@ class Environment:
 
     def _build(self, folder: Path) -> None:
         log.info("Building the %s environment in %s.", self.name, folder)
-        if self.compiled:
+        if self.compiled and not _from_conda():
             _require_compiler(self.name)
-        venv.create(folder, clear=True, symlinks=True)
+        subprocess.run([_base_python(), "-m", "venv", "--clear", "--without-pip", folder], check=True)
         python = str(folder / "bin" / "python")
         install = [sys.executable, "-m", "pip", "--python", python, "install", "--quiet", "--no-compile"]
         # pip's cache may hold a wheel that was built with other flags.
@@ -71,6 +70,15 @@ class Environment:
                 )
 
 
+def _from_conda() -> bool:
+    """Whether Snakemake has activated envs/conda.yaml for this job."""
+    return bool(os.environ.get("BERGAMILL_CONDA") and os.environ.get("CONDA_PREFIX"))
+
+
+def _base_python() -> str:
+    return f"{os.environ['CONDA_PREFIX']}/bin/python" if _from_conda() else str(Path(sys.executable).resolve())
+
+
 def _pins(lock_file: Path) -> list[str]:
     lines = [line for line in lock_file.read_text().splitlines() if line and not line.startswith("#")]
     return [pin for line in lines for pin in (_pins(lock_file.with_name(line[3:])) if line[:3] == "-r " else [line])]
@@ -83,7 +91,7 @@ def _require_compiler(tool: str) -> None:
     if missing:
         raise UserError(
             f"{tool} is built from source, and this machine lacks {' and '.join(missing)}. On Debian or Ubuntu:"
-            " apt-get install build-essential python3-dev"
+            " apt-get install build-essential python3-dev. Or let conda bring them: --sdm conda"
         )
 
 

@@ -15,11 +15,11 @@ _PACKAGES = (
 )  # fmt: skip
 
 
-def build_environment(*, record: Path) -> None:
-    """The record is named after the environment."""
-    environment = ENVIRONMENTS[record.stem]
-    environment.program("python")
-    write_json(record, {"name": environment.name, "packages": environment.pins})
+def build_environment(*, record: Path, subject: str = "") -> None:
+    """The record is named after the environment. The subject names a variant, which not all have."""
+    environment = ENVIRONMENTS.get(f"{record.stem}-{subject}", ENVIRONMENTS[record.stem])
+    python = environment.program("python").resolve()
+    write_json(record, {"name": environment.name, "python": str(python), "packages": environment.pins})
 
 
 def _compiler() -> str | None:

@@ -12,15 +12,26 @@ from bergamill.text.words import LEADING_SPACE, Span
 
 EOS = 0
 UNK = 1
+# In a given model's folder: of what it reads, and of what it writes.
+OWN_VOCABS = ("srcvocab.own.spm", "trgvocab.own.spm")
 
 
 class Vocab:
     def __init__(self, proto: bytes) -> None:
-        self.sha256 = hashlib.sha256(proto).hexdigest()
+        self.proto, self.sha256 = proto, hashlib.sha256(proto).hexdigest()
         self._processor = sentencepiece.SentencePieceProcessor(model_proto=proto)
 
     def __len__(self) -> int:
         return self._processor.get_piece_size()
+
+    @property
+    def has_marian_ids(self) -> bool:
+        return (self._processor.piece_to_id("</s>"), self._processor.unk_id()) == (EOS, UNK)
+
+    def prefix_ids(self, prefix: str) -> list[int]:
+        """A language tag is one piece, which cutting text would not find."""
+        piece = self._processor.piece_to_id(prefix.strip())
+        return [piece] if piece != UNK else self.encode([prefix])[0][:-1]
 
     def encode(self, texts: Sequence[str], alpha: float = 0) -> list[list[int]]:
         """Ids that end with EOS. With an alpha, segmentations are sampled; see `seed_sampling`."""
@@ -54,10 +65,19 @@ class Vocabs(NamedTuple):
     trg: Vocab
 
     @classmethod
+    def of(cls, vocabs: Sequence[Vocab]) -> "Vocabs":
+        """Two that are alike are one joint vocabulary."""
+        return cls(vocabs[0], vocabs[0] if vocabs[0].sha256 == vocabs[-1].sha256 else vocabs[-1])
+
+    @classmethod
     def load(cls, paths: Sequence[Path], backward: bool = False) -> "Vocabs":
-        """`paths` is the joint vocabulary, or the source's and the target's. A backward model swaps them."""
-        loaded = [Vocab(path.read_bytes()) for path in paths]
-        return cls(loaded[-1], loaded[0]) if backward else cls(loaded[0], loaded[-1])
+        """`paths` is the joint vocabulary, or the source's and the target's, which a backward model swaps.
+
+        Or it is given models' folders, in which their own vocabularies already stand in their own order.
+        """
+        if paths[0].is_dir():
+            return cls.load([paths[0] / name for name in OWN_VOCABS])
+        return cls.of([Vocab(path.read_bytes()) for path in (paths[::-1] if backward else paths)])
 
     @property
     def joint(self) -> bool:

@@ -6,7 +6,7 @@ from typing import Any
 import yaml
 
 Tree = dict[str, Any]
-_SHAPE_KEYS = ("dim-emb", "transformer-dim-ffn", "transformer-heads", "enc-depth", "dec-depth")
+SHAPE_KEYS = ("dim-emb", "transformer-dim-ffn", "transformer-heads", "enc-depth", "dec-depth")
 STUDENT_SHAPES = {
     "micro": (64, 128, 4, 1, 1),
     "small": (128, 512, 4, 3, 1),
@@ -39,7 +39,7 @@ def fill_in(written: Tree, preset: Tree) -> Tree:
     if not isinstance(arguments, dict) or not all(isinstance(value, dict) for value in arguments.values()):
         return config
     sizes = STUDENT_SHAPES.get(str(experiment["student-model"]), STUDENT_SHAPES["tiny"])
-    student = dict(zip(_SHAPE_KEYS, sizes, strict=True)) | {"transformer-decoder-autoreg": "rnn"}
+    student = dict(zip(SHAPE_KEYS, sizes, strict=True)) | {"transformer-decoder-autoreg": "rnn"}
     student |= arguments["training-student"]
     finetuned = student | arguments["training-student-finetuned"]
     # A preset's wish yields to the user's shapes; the user's own wish is checked against them.

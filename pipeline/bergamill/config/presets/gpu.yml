@@ -7,6 +7,7 @@ experiment:
   dev-max-sentences: 3000
   spm-sample-size: 2_000_000
   split-chunks: 4
+  alignment-shards: 2
   bicleaner: {scorer: built-in}
   student-model: tiny
 marian-args:

@@ -1,5 +1,4 @@
 # Mozilla's recipe for the Firefox models: tens of millions of pairs, and weeks of GPU time.
-# The other presets give only what they change.
 vocab-size: 32000
 experiment:
   mono-max-sentences-src: {total: 100_000_000, per-dataset: 70_000_000}
@@ -8,6 +7,7 @@ experiment:
   held-out: {size: 2000}
   spm-sample-size: 10_000_000
   split-chunks: 20
+  alignment-shards: 10
   bicleaner: {scorer: bicleaner-ai}
   student-model: base-memory
   augmentation:

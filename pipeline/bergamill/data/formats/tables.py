@@ -43,7 +43,7 @@ def _header(sample: list[list[str]], wanted: Wanted, name: str) -> tuple[int, li
 
 def _is_prose(cells: list[str], rows: int) -> bool:
     worded = [cell for cell in cells if any(map(str.isalpha, cell)) and not _NOT_PROSE.fullmatch(cell.strip())]
-    is_label = rows >= 3 and len(set(worded)) <= max(1, rows / 20)
+    is_label = rows >= 3 and (len(set(worded)) <= rows / 20 or max(Counter(worded).values(), default=0) > rows / 2)
     is_credit = rows >= 3 and len({cell[:20] for cell in worded}) == 1
     return len(worded) > rows / 2 and not is_label and not is_credit
 

@@ -1,0 +1,1 @@
+"""Models, vocabularies and corpora that a run is given, and does not make."""

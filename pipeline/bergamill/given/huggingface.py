@@ -1,0 +1,49 @@
+"""Convert a Hugging Face sequence-to-sequence model for CTranslate2. None of its own code runs."""
+
+from pathlib import Path
+
+from bergamill.config.continuation import GivenModel
+from bergamill.config.datasets import Places
+from bergamill.errors import UserError
+from bergamill.nmt.own_vocab import CONVERTED, RECORD, TOKENIZER
+from bergamill.text.atomic import write_json
+from bergamill.toolchain.model_hub import model_folder
+
+_SMALL_FILES = ["*.json", "*.model", "*.spm", "*.txt"]
+
+
+def convert(given: GivenModel, places: Places, made: Path) -> None:
+    try:
+        import transformers
+    except ImportError as error:
+        raise UserError(
+            "A Hugging Face model needs transformers. In Bergamill's folder: pip install '.[huggingface]'"
+        ) from error
+    from ctranslate2.converters import TransformersConverter
+
+    (name,) = given.urls
+    folder = model_folder(name, places, patterns=[*_SMALL_FILES, "*.safetensors"])
+    if not any(folder.glob("*.safetensors")):
+        folder = model_folder(name, places, patterns=[*_SMALL_FILES, "pytorch_model*.bin"])
+    try:
+        if not transformers.AutoConfig.from_pretrained(folder, trust_remote_code=False).is_encoder_decoder:
+            raise ValueError("it is no sequence-to-sequence model")
+        tokenizer = transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
+        _check_tokens(given, tokenizer.get_vocab(), hasattr(tokenizer, "src_lang"))
+        tokenizer.save_pretrained(made / TOKENIZER)
+        TransformersConverter(str(folder), trust_remote_code=False).convert(str(made / CONVERTED))
+    except UserError:
+        raise
+    except Exception as error:  # transformers and its formats raise many kinds
+        cause = str(error).partition("\n")[0][:200]
+        raise UserError(f"{name} cannot be converted for CTranslate2 ({cause}). Give another model.") from error
+    write_json(made / RECORD, {"source": name, **given.model_dump(include={"prefix", "src_token", "trg_token"})})
+
+
+def _check_tokens(given: GivenModel, vocab: dict[str, int], is_multilingual: bool) -> None:
+    """Without them such a model writes some other language, and says nothing."""
+    if is_multilingual and not (given.src_token and given.trg_token):
+        raise UserError(f"{given.urls[0]} is multilingual. Set src-token and trg-token, such as eng_Latn or __en__.")
+    for token in filter(None, (given.src_token, given.trg_token)):
+        if token not in vocab:
+            raise UserError(f"{given.urls[0]} has no token {token}. Take src-token and trg-token from its model card.")

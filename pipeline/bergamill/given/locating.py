@@ -1,0 +1,71 @@
+"""Find a given model's files: in a folder or an archive, on this machine or at an address."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from fnmatch import fnmatch
+from pathlib import PurePosixPath
+
+from bergamill.config.datasets import Places, is_address
+from bergamill.data.fetching import NotThere, fetch
+from bergamill.data.formats import archives
+from bergamill.data.formats.source import Source
+from bergamill.errors import UserError
+
+_MODEL_SUFFIXES = ("npz", "bin")
+
+
+def source_at(location: str, places: Places) -> Source:
+    return Source.of(fetch(location, places) if is_address(location) else places.path(location), location)
+
+
+def content(source: Source) -> bytes:
+    with source.open() as stream:
+        return stream.read()
+
+
+@dataclass(frozen=True)
+class Folder:
+    name: str
+    places: Places
+    # By their base names. None for a folder on a web server, which cannot be listed.
+    files: dict[str, Source] | None
+    # If the location named the model's file itself.
+    model: Source | None = None
+
+    def find(self, patterns: Sequence[str]) -> Source | None:
+        """The one file that the earliest fitting pattern fits, gzipped or not."""
+        for pattern in patterns:
+            if self.files is not None:
+                found = sorted(name for name in self.files if fnmatch(name.removesuffix(".gz"), pattern))
+                if len({name.removesuffix(".gz") for name in found}) > 1:
+                    raise UserError(f"{self.name} has {' and '.join(found[:3])}. Name the one to use.")
+                if found:
+                    return self.files[found[0]]
+            elif "*" not in pattern:
+                with suppress(NotThere):
+                    return source_at(f"{self.name.rstrip('/')}/{pattern}", self.places)
+        return None
+
+
+@contextmanager
+def folder_at(location: str, places: Places) -> Iterator[Folder]:
+    suffix = Source.of(places.folder, location).suffix
+    with ExitStack() as stack:
+        model = source_at(location, places) if suffix in _MODEL_SUFFIXES else None
+        if suffix in ("zip", "tar", "tgz"):
+            members = stack.enter_context(archives.members(source_at(location, places)))
+            yield Folder(location, places, {PurePosixPath(name).name: each for name, each in members.items()})
+        elif is_address(location):
+            yield Folder(location.rpartition("/")[0] if model else location, places, None, model)
+        else:
+            path = places.path(location).parent if model else places.path(location)
+            # In a run folder, models/NAME/ has its vocabulary in vocab/, or in given/NAME/ if it began as another's.
+            own = path.parent.parent / "given" / path.name
+            beside = (
+                (own if own.is_dir() else path.parent.parent / "vocab").glob("*.spm")
+                if path.parent.name == "models"
+                else ()
+            )
+            files = {file.name: Source.of(file) for file in [*beside, *path.glob("*")] if file.is_file()}
+            yield Folder(location, places, files, model)

@@ -1,0 +1,135 @@
+"""Bring what a run is given into its folder, checked and in our own formats."""
+
+import json
+import logging
+import re
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import yaml
+
+from bergamill.bergamot.shortlist_file import read_shortlist
+from bergamill.config.datasets import Places
+from bergamill.config.languages import closeness
+from bergamill.config.settings import GivenFilesSettings, GivenModelSettings
+from bergamill.data.cleaning.identification import wrong_language
+from bergamill.data.formats.reading import read
+from bergamill.data.formats.source import Source, Wanted
+from bergamill.data.importing import sound_rows
+from bergamill.errors import UserError
+from bergamill.given import marian
+from bergamill.given.locating import Folder, content, folder_at, source_at
+from bergamill.nmt.npz import StoredModel
+from bergamill.nmt.own_vocab import CHECKPOINT, MODEL, RECORD, SHORTLIST
+from bergamill.text.atomic import atomic_path, write_bytes, write_json
+from bergamill.text.streams import batched, read_rows, write_rows
+from bergamill.text.tally import Tally
+from bergamill.vocab.pieces import OWN_VOCABS, Vocabs
+
+log = logging.getLogger(__name__)
+
+
+def _check_fit(model: StoredModel, vocabs: Vocabs, source: Source, settings: GivenModelSettings) -> None:
+    sizes = [len(model.weights.get(f"{side}_Wemb", model.weights.get("Wemb", ()))) for side in ("encoder", "decoder")]
+    sums = [vocab.sha256 for vocab in vocabs]
+    if sizes != list(map(len, vocabs)) or list(model.vocab_sums) not in ([], sums):
+        raise UserError(
+            f"{source.name} was trained with another vocabulary, or translates the other way; it would give nonsense."
+            f" Give a {'-'.join(settings.languages)} model with its own vocabulary."
+        )
+    if model.languages and not all(map(closeness, model.languages, settings.languages)):
+        log.warning(
+            "%s translates %s, and is given for %s.",
+            source.name,
+            "-".join(model.languages),
+            "-".join(settings.languages),
+        )
+        if settings.given.mode == "use":
+            raise UserError(
+                f"{source.name} translates {'-'.join(model.languages)}. Give a {'-'.join(settings.languages)} model."
+            )
+    if settings.is_student and (model.shape.type, model.shape.transformer_decoder_autoreg) != ("transformer", "rnn"):
+        raise UserError(f"{source.name} has no SSRU decoder, so the engine cannot run it. Give it as the teacher.")
+
+
+def _updates(folder: Folder) -> int:
+    if record := folder.find(["training.json"]):
+        return json.loads(content(record))["updates"]
+    if record := folder.find(["model.npz.progress.yml"]):
+        return int(yaml.safe_load(content(record))["batches"])
+    raise UserError(f"{folder.name} has no training.json or model.npz.progress.yml to continue from. Set `mode: init`.")
+
+
+def _stated_languages(source: Source) -> list[str]:
+    """A released model's name tells them."""
+    found = re.search(r"model\.([a-z]{2})([a-z]{2})\.intgemm[^/]*$", source.name)
+    return list(found.groups()) if found else []
+
+
+def _marian_model(settings: GivenModelSettings, places: Places, made: Path) -> None:
+    given = settings.given
+    with folder_at(given.urls[0], places) as folder:
+        model, source = marian.read_model(folder)
+        model = replace(model, languages=model.languages or _stated_languages(source))
+        named = [marian.read_vocab(source_at(location, places)) for location in given.vocabs]
+        vocabs = Vocabs.of(named or marian.read_vocabs(folder, settings.languages))
+        _check_fit(model, vocabs, source, settings)
+        model.write(made / MODEL, vocabs)
+        for name, vocab in zip(OWN_VOCABS, vocabs, strict=True):
+            write_bytes(made / name, vocab.proto)
+        checkpoint = folder.find([CHECKPOINT]) if given.mode == "continue" else None
+        if checkpoint:
+            with checkpoint.open() as stream, (made / CHECKPOINT).open("wb") as file:
+                shutil.copyfileobj(stream, file)
+        updates = _updates(folder) if given.mode == "continue" and not checkpoint else 0
+        write_json(made / RECORD, {"source": source.name, "prefix": given.prefix, "updates": updates})
+        if settings.is_student:
+            _shortlist(folder, settings, vocabs, made)
+
+
+def _shortlist(folder: Folder, settings: GivenModelSettings, vocabs: Vocabs, made: Path) -> None:
+    if found := folder.find([f"lex.50.50.{''.join(settings.languages)}.s2t.bin", "lex.*.bin"]):
+        try:
+            read_shortlist(data := content(found), len(vocabs.src), len(vocabs.trg))
+        except ValueError as error:
+            raise UserError(f"{found.name} is not this model's shortlist ({error}). Copy it again.") from error
+        write_bytes(made / SHORTLIST, data)
+    else:
+        log.warning("%s has no lex.*.bin, so the new shortlist will know only this run's text.", folder.name)
+
+
+def model(*, settings: GivenModelSettings, places: Places, folder: Path) -> None:
+    with atomic_path(folder) as made:
+        if settings.given.type == "huggingface":
+            from bergamill.given.huggingface import convert
+
+            convert(settings.given, places, made)
+        else:
+            _marian_model(settings, places, made)
+
+
+def vocab(*, settings: GivenFilesSettings, places: Places, vocabs: list[Path], student: Path | None = None) -> None:
+    """A given student's own, or else the one that the config names."""
+    named = [marian.read_vocab(source_at(location, places)) for location in settings.locations]
+    own = list(Vocabs.load([student])) if student else named
+    if named and [each.sha256 for each in named] != [each.sha256 for each in own]:
+        raise UserError("continuation.vocab is not the given student's own vocabulary. Remove it.")
+    if len(vocabs) == 1 and not Vocabs.of(own).joint:
+        raise UserError("The given student has a vocabulary for each language. Set experiment.spm-vocab-split to true.")
+    for path, each in zip(vocabs, own, strict=False):
+        if (size := len(each)) % 8:
+            raise UserError(
+                f"The given vocabulary has {size} pieces, but 8-bit matrices need a multiple of 8. Give one of"
+                f" {size - size % 8} or {size + 8 - size % 8}."
+            )
+        write_bytes(path, each.proto)
+
+
+def corpus(*, settings: GivenFilesSettings, places: Places, text: Path, stats: Path) -> None:
+    tally, languages = Tally(), (settings.pair.src, settings.pair.trg)
+    rows = read([source_at(location, places) for location in settings.locations], Wanted(languages, tally=tally))
+    write_rows(text, sound_rows(rows, settings.locations[0], tally))
+    if complaint := wrong_language(next(batched(read_rows(text), 500)), languages):
+        raise UserError(f"{settings.locations[0]}: {complaint}")
+    tally.write(stats, dataset=settings.locations[0])

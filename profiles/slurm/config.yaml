@@ -1,0 +1,42 @@
+# A Slurm cluster. Copy this folder, fill in your site, and run with --profile FOLDER.
+executor: slurm
+
+default-resources:
+  # slurm_account: my-project
+  # slurm_partition: cpu
+  # gpu_partition: gpu            # for the jobs that ask for a GPU
+  # controller_partition: long    # for `bergamill run --submit`
+  # qos: normal
+  # gpu_qos: gpu
+  # gpu_type: a100
+  # tmpdir: /scratch/me           # fast and large: jobs shuffle, sort and align there
+  nodes: 1
+
+# Runs in sh before each job.
+# precommand: . /etc/profile && module load cuda/12
+
+resources:
+  # Cards for all jobs together, and for one training job. With 0, everything runs on CPUs.
+  gpu: 16
+  gpus_per_training: 4
+  # The most that one job may ask for. Requests follow the size of the input, and grow on a retry up to these.
+  max_mem_mb: 128000
+  max_disk_mb: 1000000
+  # In minutes. Training saves before this, and carries on in another job.
+  max_runtime: 2880
+  # max_gpu_runtime: 1440
+  # controller_runtime: 10080
+max-threads: 16
+
+# Jobs in the queue at once, and cores of the login node for downloads and the toolchain.
+jobs: 50
+local-cores: 2
+retries: 2
+keep-going: true
+latency-wait: 60
+# Without an accounting database, add: slurm-status-command: squeue
+
+scheduler: greedy
+rerun-incomplete: true
+# Without code: a step's stated version says when a change of code outdates its results.
+rerun-triggers: [mtime, params, input]

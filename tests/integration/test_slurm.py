@@ -1,0 +1,93 @@
+"""The smoke preset through a real Slurm, with a controller that is cancelled and one that is killed."""
+
+import re
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import yaml
+from slurm_node import slurm_node, wait_until
+
+import toy
+from harness import ROOT, in_fxtranslate, run, run_folder, share_equal
+
+GPU_RULES = {
+    "check_machine", "train_backward", "backtranslate_shard", "train_teacher", "translate_shard", "score_shard",
+    "train_student", "finetune_student", "evaluate_model",
+}  # fmt: skip
+
+
+def write_profile(folder):
+    profile = yaml.safe_load((ROOT / "profiles/slurm/config.yaml").read_text())
+    profile["default-resources"] |= {"slurm_partition": "cpu", "gpu_partition": "cards", "gpu_type": "card"}
+    profile["resources"] |= {"gpu": 1, "max_mem_mb": 1500, "max_gpu_runtime": 1}
+    profile |= {
+        "precommand": "export BERGAMILL_DEVICE=cpu",
+        "max-threads": 1,
+        "retries": 0,
+        "slurm-no-account": True,
+        "slurm-status-command": "squeue",
+        "slurm-init-seconds-before-status-checks": 1,
+        "seconds-between-status-checks": 1,
+    }
+    (folder / "site").mkdir()
+    (folder / "site/config.yaml").write_text(yaml.safe_dump(profile))
+
+
+def rule(record):
+    return record.get("Comment", "").removeprefix("rule_").partition("_wildcards")[0]
+
+
+def test_a_run_goes_through_slurm_to_an_export(tmp_path):
+    # The teacher needs more than its job's one minute.
+    teacher = {"after-batches": 4500, "valid-freq": 1500, "disp-freq": 20}
+    config = toy.write_config(tmp_path, datasets={"mono-src": []}, marian_args={"training-teacher": teacher})
+    write_profile(tmp_path)
+    run(config, "--until", "merge")
+    run(config, "--until", "vocab")
+    folder, command = run_folder(config), [sys.executable, "-m", "bergamill", "run", config, "--profile", "site"]
+    log = folder / "logs/teacher/teacher-1.log"
+
+    def updates():
+        return log.read_text().count("Update ") if log.exists() else 0
+
+    def teachers():
+        return sum("train_teacher" in job for job in node.queue())
+
+    with tempfile.TemporaryDirectory() as short_path, slurm_node(Path(short_path)) as node:
+        submitted = node.ask(*command, "--submit", cwd=tmp_path)
+        controller = re.search(r"controller is Slurm job (\d+)", submitted)
+        assert controller, submitted
+        assert "controller already" in node.ask(*command, "--submit", cwd=tmp_path)
+        wait_until(lambda: updates() or not node.queue())
+        assert updates(), (folder / "controller.log").read_text()
+        assert re.search(
+            r"teacher-1 is running.\s+Update \d+", node.ask(*command[:3], "status", *command[4:], cwd=tmp_path)
+        )
+
+        node.ask("scancel", controller[1])
+        wait_until(lambda: not node.queue(), 60)
+        assert "Saved at update" in log.read_text()
+
+        before = updates()
+        with node.start(*command, cwd=tmp_path) as killed:
+            wait_until(lambda: updates() > before)
+            killed.kill()
+        assert teachers() == 1
+
+        with node.start(*command, cwd=tmp_path, stdout=subprocess.DEVNULL) as last:
+            wait_until(lambda: last.poll() is not None or teachers() > 1, 1500)
+            last.terminate()
+        records = node.records()
+
+    assert last.returncode == 0
+    assert "time is nearly up" in log.read_text()
+    assert {rule(each) for each in records if "gpu:card:1" in each.get("TresPerJob", "")} == GPU_RULES
+    assert {rule(each) for each in records if each["Partition"] == "cards"} == GPU_RULES
+    assert GPU_RULES.isdisjoint(rule(each) for each in records if "TresPerJob" not in each)
+    assert {"align_shard", "evaluate_quantized", "export_model"} < set(map(rule, records))
+    assert {"import_dataset", "build_environment"}.isdisjoint(map(rule, records))
+    assert {each["MinMemoryNode"] for each in records} <= {"1000M", "1500M"}
+    sources, references = map(list, zip(*toy.UNSEEN, strict=True))
+    assert share_equal(in_fxtranslate(folder / "export", sources), references) > 0.9
