@@ -20,7 +20,8 @@ mount --bind . /etc/slurm
 mount --bind hosts /etc/hosts
 mknod gpu0 c 1 3
 mungekey -c -k munge.key
-munged -F -f --key-file="$PWD/munge.key" --socket="$PWD/munge.sock" --pid-file="$PWD/munge.pid" --seed-file="$PWD/seed" &
+munged -F -f --key-file="$PWD/munge.key" \\
+    --socket="$PWD/munge.sock" --pid-file="$PWD/munge.pid" --seed-file="$PWD/seed" &
 until test -S munge.sock; do sleep 0.1; done
 slurmctld -D &
 slurmd -D &
