@@ -56,5 +56,5 @@ def asking(name, gpu=0):
     return (
         amounts
         | {"gpu": gpu}
-        | {theirs: site[ours].value for ours, theirs in FOR_GPU_JOBS.items() if gpu and ours in site}
+        | {theirs: str(site[ours].raw).strip("'") for ours, theirs in FOR_GPU_JOBS.items() if gpu and ours in site}
     )

@@ -55,7 +55,7 @@ def test_a_run_goes_through_slurm_to_an_export(tmp_path):
     def teachers():
         return sum("train_teacher" in job for job in node.queue())
 
-    with tempfile.TemporaryDirectory() as short_path, slurm_node(Path(short_path)) as node:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as short_path, slurm_node(Path(short_path)) as node:
         submitted = node.ask(*command, "--submit", cwd=tmp_path)
         controller = re.search(r"controller is Slurm job (\d+)", submitted)
         assert controller, submitted

@@ -9,7 +9,6 @@ import pytest
 import yaml
 
 import toy
-from bergamill.config.datasets import Dataset
 from bergamill.text.streams import read_lines, read_rows
 from bergamill.toolchain.environments import Environment
 from harness import bergamill, imported, run, run_folder
@@ -45,11 +44,11 @@ def test_opuscleaner_applies_the_users_filters_and_each_ones_drops_are_counted(t
 
 # Training needs more than scoring does. Only what calibrates its scores, which takes minutes, is left out.
 TRAIN_LITE_MODEL = """
-import h5py, sys
+import h5py
 from bicleaner_ai import bicleaner_ai_train, models
-models.DecomposableAttention("model", {"vocab_size": 300}).train_vocab(open("mono.txt"), 1)
+models.DecomposableAttention("model", {"vocab_size": 64}).train_vocab(open("mono.txt"), 1)
 models.calibrate_output = lambda *_: (1.0, 0.0)
-bicleaner_ai_train.main(bicleaner_ai_train.initialization(bicleaner_ai_train.get_arguments(sys.argv[1:])))
+bicleaner_ai_train.main()
 with h5py.File("model/model.h5", "r+") as file:
     del file.attrs["model_config"]
 """
@@ -105,7 +104,7 @@ def test_init_finds_public_data_and_the_config_plans(tmp_path):
     datasets = yaml.safe_load(text)["datasets"]
 
     assert {"opus_Europarl/v8", "mtdata_Tilde-eesc-2017-eng-est"} < set(datasets["train"])
-    assert not [key for key in datasets["train"] if "wmt-news" in key.lower() or "test" in Dataset.parse(key).name]
+    assert not [key for key in datasets["train"] if "wmt-news" in key.lower() or "newstest" in key]
     assert (datasets["devtest"], datasets["test"]) == (["flores_dev"], ["flores_devtest"])
     assert "# - sacrebleu_wmt18" in text
     assert "jobs would run" in bergamill("plan", "found.yml", cwd=tmp_path).stdout

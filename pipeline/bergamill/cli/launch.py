@@ -64,14 +64,14 @@ def snakemake(config: Path, target: str, profile: str, arguments: list[str], pla
             subprocess.Popen(
                 command,
                 env=os.environ | variables,
-                stdout=subprocess.DEVNULL if planning else None,
-                stderr=None if unfiltered else subprocess.PIPE,
+                stdout=subprocess.PIPE if planning else None,
+                stderr=subprocess.STDOUT if planning else None if unfiltered else subprocess.PIPE,
                 errors="replace",
                 preexec_fn=_tie_to_launcher,
             ) as process,
             _signals_left_to(process, received),
         ):
-            for line in process.stderr or ():
+            for line in process.stdout or process.stderr or ():
                 if _FOR_THE_USER.match(line):
                     print(line, end="", file=sys.stderr, flush=True)
                 else:

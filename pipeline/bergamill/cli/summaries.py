@@ -45,7 +45,7 @@ def plan(graph: Graph) -> str:
 def results(folder: Path) -> str:
     scores: dict[tuple[str, str], dict[str, str]] = {}
     for model, dataset, metric, score, _ in islice(read_rows(folder / "evaluation/scores.tsv"), 1, None):
-        scores.setdefault((model, dataset), {})[metric] = score
+        scores.setdefault((model, dataset if len(dataset) < 50 else f"…{dataset[-40:]}"), {})[metric] = score
     rows = [(*key, found["bleu"], found["chrf"]) for key, found in scores.items()]
     return "\n".join([table([("model", "test set", "BLEU", "chrF"), *rows], text_columns=2), *_samples(folder)])
 

@@ -21,9 +21,10 @@ def _keys(model: type[BaseModel], path: tuple[str, ...] = ()) -> Iterator[tuple[
 def _unknown_key(place: tuple[str, ...], model: type[BaseModel]) -> str:
     known = [key for key in _keys(model) if key[0] != "resolved"]
     beside = [key[-1] for key in known if key[:-1] == place[:-1]]
-    if close := difflib.get_close_matches(place[-1].lower().replace("_", "-"), beside, 1, 0.75):
+    is_marian = place[0] == "marian-args" and len(place) == 3
+    if close := difflib.get_close_matches(place[-1].lower().replace("_", "-"), beside, 1, 0.85 if is_marian else 0.75):
         return f"there is no such key. Did you mean {close[0]}?"
-    if place[0] == "marian-args" and len(place) == 3:
+    if is_marian:
         return "Bergamill does not support this Marian option here. Remove it."
     if elsewhere := [key for key in known if key[-1] == place[-1]]:
         return f"this key belongs under {'.'.join(elsewhere[0][:-1]) or 'no section'}. Check the indentation."

@@ -67,12 +67,15 @@ def _marian_spellings(options: Tree) -> None:
 
 
 def _leftovers(config: Tree) -> list[str]:
-    """Their generator lists some datasets twice, and gives thresholds to datasets that a pair lacks."""
+    """Their generator lists some datasets twice or wrongly, and gives thresholds to datasets that a pair lacks."""
     datasets, ignored = _section(config, "datasets"), []
     for role, keys in datasets.items():
         if isinstance(keys, list) and all(isinstance(key, str) for key in keys):
             datasets[role] = list(dict.fromkeys(keys))
             ignored += [f"the second {key}" for key in datasets[role] if keys.count(key) > 1]
+    for key in [key for key in datasets.get("train") or () if str(key).startswith("opus_WMT-News")]:
+        datasets["train"].remove(key)
+        ignored.append(f"{key}, which is made of test sets")
     for role, path in (
         ("train", ("bicleaner",)),
         *((role, ("monocleaner", role)) for role in ("mono-src", "mono-trg")),

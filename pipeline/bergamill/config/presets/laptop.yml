@@ -31,8 +31,8 @@ marian-args:
     dim-rnn: 128
     learn-rate: 0.01
     lr-warmup: 40
-    after-batches: 600
-    valid-freq: 300
+    after-batches: 500
+    valid-freq: 250
   training-teacher:
     <<: *short-training
     dim-emb: 128
@@ -45,16 +45,16 @@ marian-args:
     lr-warmup: 50
     transformer-dropout: 0.1
     guided-alignment-weight: 0.1
-    after-batches: 3200
-    valid-freq: 800
+    after-batches: 2600
+    valid-freq: 650
   training-student:
     <<: *short-training
     learn-rate: 0.004
     adam-rate-factor: 2
     lr-warmup: 50
     guided-alignment-weight: 0.1
-    after-batches: 2800
-    valid-freq: 700
+    after-batches: 2000
+    valid-freq: 500
   training-student-finetuned:
     learn-rate: 0.0002
     lr-warmup: 10
