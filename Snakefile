@@ -13,6 +13,7 @@ include: "rules/align.smk"
 include: "rules/train.smk"
 include: "rules/distil.smk"
 include: "rules/release.smk"
+include: "rules/study.smk"
 
 
 rule all:
@@ -45,6 +46,7 @@ for target, files in {
     "quantize": QUANTIZED,
     "evaluate": "evaluation/scores.tsv",
     "export": [EXPORT, *overlap_checks()],
+    "study": STUDY,
 }.items():
 
     rule:

@@ -52,6 +52,8 @@ def asking(name, gpu=0):
         return lambda wildcards, input, attempt: min(limit, attempt * need.of(corpus_gb(input)))
 
     amounts = {resource: amount(resource, need) for resource, need in needs(resolved, name)._asdict().items()}
+    # Snakemake tells a cluster job its other resources, but not its runtime.
+    amounts["minutes"] = amounts["runtime"]
     site = workflow.resource_settings.default_resources or {}
     return (
         amounts

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 import toy
 from bergamill.align import corpus
 from bergamill.align.eflomal import Aligner
-from bergamill.align.lexical import candidates
 from bergamill.align.links import parse_links, symmetrise
 from bergamill.align.spans import LinkedPair, Side
+from bergamill.bergamot.shortlist import candidates
 from bergamill.config.settings import AlignSettings
 from bergamill.text.streams import read_rows
 from bergamill.text.words import words

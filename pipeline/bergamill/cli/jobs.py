@@ -9,10 +9,10 @@ from bergamill.text.atomic import read_json, write_json
 TARGETS = (
     "toolchain", "download", "analyze", "clean", "bicleaner", "merge", "vocab", "backward", "backtranslate",
     "align", "teacher", "translate", "cefilter", "shortlist", "student", "finetune", "quantize", "evaluate",
-    "export",
+    "export", "report", "study",
 )  # fmt: skip
 TRAINING_TARGETS = ("backward", "teacher", "student", "finetune")
-GPU_TARGETS = (*TRAINING_TARGETS, "bicleaner", "backtranslate", "translate", "cefilter", "evaluate")
+GPU_TARGETS = (*TRAINING_TARGETS, "bicleaner", "backtranslate", "translate", "cefilter", "evaluate", "study")
 # The launcher names the config, the file for the graph, and whether it only plans, in these variables.
 CONFIG_VARIABLE, GRAPH_VARIABLE, PLANNING_VARIABLE = "BERGAMILL_CONFIG", "BERGAMILL_GRAPH", "BERGAMILL_PLANNING"
 # A blank line parts a refusal from what Snakemake adds to it.

@@ -11,6 +11,7 @@ from typing import Any, get_args
 from bergamill.cli import running, texts
 from bergamill.cli.jobs import TARGETS
 from bergamill.config.schema import Preset
+from bergamill.config.study import Segmenter
 from bergamill.errors import ERROR_PREFIX, UserError
 from bergamill.text.tally import progress
 
@@ -64,6 +65,11 @@ def _parser() -> argparse.ArgumentParser:
     translate.add_argument(
         "--no-shortlist", dest="shortlist", action="store_false", help="choose among all pieces, which is slower"
     )
+
+    segment = command(texts.segment, "Learn from a word list on stdin, and print each word, a tab and its pieces.")
+    segment.epilog = "A line is a word, with or without a count before or after it."
+    segment.add_argument("--method", required=True, choices=get_args(Segmenter))
+    segment.add_argument("--size", type=int, metavar="N", help="the most pieces; a morph segmenter can find its own")
     return parser
 
 

@@ -47,7 +47,9 @@ def needs(config: Config, step: str) -> Needs:
         "merge-mono": selecting,
         "join": selecting,
         "cut": selecting,
-        "vocab": Needs(Need(1000, 100000, 64000), runtime=Need(30, 300, 600)),
+        "vocab": Needs(
+            Need(1000 if config.experiment.segmenter == "unigram" else 4000, 100000, 64000), runtime=Need(30, 300, 600)
+        ),
         # OpusTrainer holds a corpus in memory to shuffle it.
         "train": Needs(Need(model.fixed, 6000), Need(2 * model.fixed, 10000), Need(_TRAINING_MINUTES[preset])),
         "translate": decoding,
@@ -57,6 +59,8 @@ def needs(config: Config, step: str) -> Needs:
         "join-links": Needs(runtime=Need(20, 60)),
         "take-model": Needs(model, Need(4 * model.fixed), Need(120)),
         "merge-given": selecting,
+        "study-vocab": Needs(Need(4000), runtime=Need(120)),
+        "study-experiment": Needs(model, runtime=Need(360)),
         "quantize": Needs(model, runtime=Need(60)),
         "evaluate": Needs(model, runtime=Need(60)),
     }.get(step, Needs())

@@ -17,12 +17,13 @@ from pathlib import Path
 from typing import Any, get_type_hints
 
 from bergamill.cli.jobs import GRAPH_VARIABLE
-from bergamill.cli.steps import STEPS, deciding, settings_record
+from bergamill.cli.steps import STEPS, TRAINING_STEPS, deciding, settings_record
 from bergamill.config import deriving
 from bergamill.config.loading import read_snapshot
 from bergamill.config.schema import Config
 from bergamill.errors import ERROR_PREFIX, OutOfTime, Stopped, UserError
 from bergamill.locations import cache_folder
+from bergamill.runs import slurm
 from bergamill.runs.job_state import JobState, watched
 from bergamill.text.atomic import write_json
 from bergamill.text.tally import progress
@@ -48,7 +49,7 @@ def _parse_job(arguments: list[str]) -> tuple[argparse.Namespace, list[str]]:
 def _deadline(minutes: int) -> float | None:
     """The job's clock began before this process did, and saving takes time too."""
     if minutes and _DEADLINE_VARIABLE not in os.environ:
-        end = min(time.time() + 60 * minutes, float(os.environ.get("SLURM_JOB_END_TIME") or "inf"))
+        end = min(time.time() + 60 * minutes, slurm.end_of_own_job())
         os.environ[_DEADLINE_VARIABLE] = str(end - min(20 * minutes, 300))
     return float(os.environ[_DEADLINE_VARIABLE]) if minutes else None
 
@@ -120,10 +121,18 @@ def _run(job: argparse.Namespace, options: list[str], arguments: list[str]) -> N
     write_json(settings_record(job.log), deciding(config, job.step, job.subject))
 
 
+def _is_disk_full(error: BaseException | None) -> bool:
+    """A library often fails again as it clears up, and hides the first error."""
+    if error is None:
+        return False
+    is_own = getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT) or "No space left" in str(error)
+    return is_own or _is_disk_full(error.__context__)
+
+
 def _cause(error: BaseException) -> str:
     if isinstance(error, UserError):
         return str(error)
-    if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT) or "No space left" in str(error):
+    if _is_disk_full(error):
         return "The disk is full. Free space in the run folder, the cache and TMPDIR, and run again."
     if isinstance(error, BrokenProcessPool | MemoryError):
         return "A worker was killed or ran out of memory. Run again; if it recurs, give the step more memory."
@@ -137,7 +146,10 @@ def _stop(*_: object) -> None:
 
 def main(arguments: list[str]) -> int:
     job, options = _parse_job(arguments)
-    job.deadline, is_worker = _deadline(job.minutes), "TORCHELASTIC_RUN_ID" in os.environ
+    job.deadline, is_worker = (
+        _deadline(job.minutes if job.step in TRAINING_STEPS else 0),
+        "TORCHELASTIC_RUN_ID" in os.environ,
+    )
     # For trying a cluster's set-up where its GPU nodes have no working card.
     job.gpus *= os.environ.get("BERGAMILL_DEVICE") != "cpu"
     os.environ.update(dict.fromkeys(_THREAD_VARIABLES, str(job.threads)))

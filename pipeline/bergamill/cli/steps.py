@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from bergamill.config import deriving
+from bergamill.config import deriving, deriving_study
 from bergamill.config.schema import Config
 from bergamill.config.settings import Settings
 from bergamill.text.hashing import digest
@@ -54,12 +54,17 @@ STEPS = {
     "cut": Step("data.distillation:cut", deriving.cutting),
     "align": Step("align.corpus:run", deriving.aligning),
     "join-links": Step("align.corpus:join"),
-    "shortlist": Step("align.lexical:run"),
+    "shortlist": Step("bergamot.shortlist:run"),
     "quantize": Step("bergamot.quantizing:run"),
     "evaluate": Step("evaluation.evaluating:run", deriving.evaluating),
     "tabulate": Step("evaluation.evaluating:tabulate"),
+    "study-vocab": Step("study.vocabularies:run", deriving_study.vocab),
+    "study-files": Step("study.task_files:run", deriving_study.task_files),
+    "study-experiment": Step("study.experiments:run", deriving_study.experiment),
+    "study-summary": Step("study.summarising:run", deriving_study.summary),
     "export": Step("bergamot.export:run", deriving.exporting),
 }
+TRAINING_STEPS = ("train", "study-experiment")
 
 
 def deciding(config: Config, name: str, subject: str) -> dict[str, Any]:

@@ -1,7 +1,10 @@
-"""The commands that write text to stdout: `init`, `preview` and `translate`."""
+"""The commands that write text to stdout: `init`, `preview`, `translate` and `segment`."""
 
+import io
 import re
 import sys
+from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -17,6 +20,8 @@ from bergamill.config.schema import language_code
 from bergamill.config.settings import ImportSettings, Languages
 from bergamill.errors import UserError
 from bergamill.text.tally import Tally
+
+_LONGEST_WORD = 200
 
 
 def _pair(src: str, trg: str) -> Languages:
@@ -87,10 +92,44 @@ def translate(*, export_dir: Path, shortlist: bool) -> int:
     from bergamill.bergamot.engine import Engine
 
     engine = Engine.from_export(export_dir, shortlist)
-    for number, line in enumerate(sys.stdin.buffer, 1):
-        try:
-            text = line.decode("utf-8-sig")
-        except UnicodeError as error:
-            raise UserError(f"Line {number} of the input is not UTF-8. Convert it, with iconv for example.") from error
-        print(engine.translate(text), flush=True)
+    for line in _input_lines():
+        print(engine.translate(line), flush=True)
+    return 0
+
+
+def _input_lines() -> Iterator[str]:
+    """As they come, so that one can type them."""
+    from bergamill.data.formats.lines import UNDECODED, marked_encoding
+
+    encoding = marked_encoding(sys.stdin.buffer.peek(4096)) or "utf-8"  # type: ignore[union-attr]
+    for number, line in enumerate(io.TextIOWrapper(sys.stdin.buffer, encoding, "bergamill-mark", "\n"), 1):
+        if UNDECODED in line:
+            raise UserError(f"Line {number} of the input is not UTF-8. Convert it, with iconv for example.")
+        yield line.rstrip("\r\n")
+
+
+def segment(*, method: str, size: int | None) -> int:
+    from bergamill.vocab import segmenting
+
+    if size is not None and size < 1:
+        raise UserError(f"--size is {size}. Give a number of pieces, such as 4000.")
+    counts: Counter[str] = Counter()
+    words = []
+    for number, line in enumerate((part for typed in _input_lines() for part in typed.split("\r")), 1):
+        fields = line.split()
+        if len(fields) == 2 and fields[0].isdecimal() != fields[1].isdecimal():
+            word, count = sorted(fields, key=str.isdecimal)
+        else:
+            word, count = line.strip(), "1"
+        if len(word.split()) > 1 or len(word) > _LONGEST_WORD:
+            raise UserError(
+                f"Line {number} of the input is not one word of up to {_LONGEST_WORD} letters. Put a word on each line."
+            )
+        if word:
+            words.append(word)
+            counts[word] += max(1, min(int(count[:12]), 10**9))
+    if not words:
+        raise UserError("The input holds no word. Give a word on each line: bergamill segment --method M < words.txt")
+    cuts = segmenting.segment(counts, method, size)
+    sys.stdout.writelines(f"{word}\t{' '.join(cuts[word])}\n" for word in words)
     return 0

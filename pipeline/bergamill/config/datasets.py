@@ -8,7 +8,9 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 
-LANG = "[LANG]"
+from bergamill.config.languages import language
+
+LANG, _LANG3 = "[LANG]", "[LANG3]"
 HELD_OUT = "held-out"
 MODIFIERS = ("upper", "title", "punct", "typos", "noise", "inline-noise", "short", "mix", "mix-cjk", "mix-nocase")
 _HUB_DATASET = r"[\w.-]+(/[\w.-]+)?(:[\w.-]+){%d,%d}(@[\w.-]+)?"
@@ -36,6 +38,10 @@ IMPORTERS = {
     "hf": Importer(_HUB_DATASET % (2, 3), "OWNER/REPO:SUBSET:SPLIT:FIELD", parallel=False, mono=True),
     "hfp": Importer(_HUB_DATASET % (3, 4), "OWNER/REPO:SUBSET:SPLIT:SRCFIELD:TRGFIELD"),
 }
+
+
+def _three_letters(code: str) -> str:
+    return language(code).three_letter_codes[0]
 
 
 def file_safe(key: str) -> str:
@@ -89,8 +95,8 @@ class Dataset:
 
     def locations(self, languages: tuple[str, ...]) -> list[str]:
         """One path or address for each language, or one for them all."""
-        if LANG in self.name:
-            return [self.name.replace(LANG, code) for code in languages]
+        if LANG in self.name or _LANG3 in self.name:
+            return [self.name.replace(LANG, code).replace(_LANG3, _three_letters(code)) for code in languages]
         return [self.name]
 
 

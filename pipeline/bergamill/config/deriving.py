@@ -16,7 +16,7 @@ from bergamill.text.hashing import digest
 HELD_OUT_ROLES: tuple[Role, ...] = ("devtest", "test")
 
 
-def _pair(config: Config) -> settings.Languages:
+def pair_of(config: Config) -> settings.Languages:
     return settings.Languages(src=config.experiment.src, trg=config.experiment.trg)
 
 
@@ -38,14 +38,14 @@ def importing(config: Config, subject: str) -> settings.ImportSettings:
     local = dataset.locations(languages) if dataset.importer == "file" else []
     return settings.ImportSettings(
         key=dataset.key,
-        pair=_pair(config),
+        pair=pair_of(config),
         languages=languages,
         reading=config.options(dataset).reading(),
         for_scoring=role in HELD_OUT_ROLES
         and "language" not in config.options(dataset).cleaning.applied_to(config.experiment.cleaning).skip,
         min_document_score=scores[role] if dataset.importer == "hplt" else 0,
         max_sentences=caps.per_dataset if caps else None,
-        content=_content(config, *local),
+        content=content_of(config, *local),
     )
 
 
@@ -76,10 +76,10 @@ def scorer(config: Config, _: str) -> settings.SampleSettings:
 
 def bicleaner_model(config: Config, _: str) -> settings.ScorerSettings:
     model = config.experiment.bicleaner.model
-    return settings.ScorerSettings(pair=_pair(config), model=model, content=_content(config, model))
+    return settings.ScorerSettings(pair=pair_of(config), model=model, content=content_of(config, model))
 
 
-def _content(config: Config, *locations: str | None) -> tuple[str, ...]:
+def content_of(config: Config, *locations: str | None) -> tuple[str, ...]:
     return tuple(config.resolved.content[each] for each in locations if each in config.resolved.content)
 
 
@@ -91,7 +91,7 @@ def given_model(config: Config, model: str) -> settings.GivenModelSettings:
         given=given.model_copy(update={"urls": (url,)}),
         languages=pair[::-1] if model == "backward" else pair,
         is_student=model == "student",
-        content=_content(config, url, *given.vocabs),
+        content=content_of(config, url, *given.vocabs),
     )
 
 
@@ -99,7 +99,9 @@ def given_files(config: Config, corpus: str) -> settings.GivenFilesSettings:
     """Of a corpus, or without one, of the vocabulary."""
     sides = config.continuation.corpus(corpus) if corpus else config.continuation.vocab
     locations = (sides.src, sides.trg) if sides else ()
-    return settings.GivenFilesSettings(pair=_pair(config), locations=locations, content=_content(config, *locations))
+    return settings.GivenFilesSettings(
+        pair=pair_of(config), locations=locations, content=content_of(config, *locations)
+    )
 
 
 def threshold(config: Config, subject: str) -> settings.ThresholdSettings:
@@ -164,6 +166,7 @@ def vocab(config: Config, _: str) -> settings.VocabSettings:
         may_shrink=experiment.spm_vocab_size is None,
         spm_sample_size=experiment.spm_sample_size,
         spm_norm_rule=experiment.spm_norm_rule,
+        segmenter=experiment.segmenter,
         seed=experiment.seed,
     )
 
@@ -210,7 +213,7 @@ def training(config: Config, model: str) -> settings.TrainSettings:
         augmentation=Augmentation() if kind == "backward" else _augmentation(config),
         best_model=config.experiment.best_model,
         seed=config.experiment.seed + {"student": 1000, "student-finetuned": 2000}.get(kind, number),
-        pair=_pair(config),
+        pair=pair_of(config),
         backward=kind == "backward",
         takes_shape=kind == "student-finetuned" or config.continuation.model(model) is not None,
         eight_bit=kind == "student-finetuned",
@@ -241,10 +244,10 @@ def evaluating(config: Config, subject: str) -> settings.EvaluateSettings:
     return settings.EvaluateSettings(
         model=model,
         dataset=name if name == HELD_OUT else _dataset(config, f"test/{name}")[1].key,
-        pair=_pair(config),
+        pair=pair_of(config),
         decode=None if model == "quantized" else decode.model_copy(update={"options": options}),
     )
 
 
 def exporting(config: Config, _: str) -> settings.ExportSettings:
-    return settings.ExportSettings(pair=_pair(config))
+    return settings.ExportSettings(pair=pair_of(config))

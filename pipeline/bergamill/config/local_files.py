@@ -53,6 +53,12 @@ def local_content(config: Config) -> dict[str, str]:
                 files |= local_files(dataset, config.languages(role), config.places)
             except UserError as error:
                 raise UserError(f"datasets.{role}: {error}") from error
+    for task, named in config.study.tasks.items():
+        for key in (named.train, named.test):
+            try:
+                files |= local_files(Dataset.parse(key), config.languages("train"), config.places)
+            except UserError as error:
+                raise UserError(f"study.{task}: {error}") from error
     on_the_hub = [
         url for _, model in config.continuation.models if model and model.type == "huggingface" for url in model.urls
     ]

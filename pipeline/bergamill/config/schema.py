@@ -13,6 +13,7 @@ from bergamill.config.data_options import Bicleaner, Cleaning, DatasetOptions, D
 from bergamill.config.datasets import IMPORTERS, Dataset, Places
 from bergamill.config.languages import CODE
 from bergamill.config.options import Decoding, Training
+from bergamill.config.study import Segmenter, Study
 
 Preset = Literal["smoke", "laptop", "gpu", "production"]
 StudentModel = Literal["micro", "small", "tiny", "base-memory", "base"]
@@ -85,6 +86,7 @@ class Experiment(Section):
     corpus_max_sentences: Positive | None = None
     dev_max_sentences: Positive
     spm_sample_size: Annotated[int, Field(gt=100)]
+    segmenter: Segmenter = "unigram"
     spm_vocab_size: Positive | None = None
     spm_vocab_split: bool = False
     spm_norm_rule: NormRule = "nmt_nfkc"
@@ -240,6 +242,7 @@ class Config(Section):
     dataset_options: dict[str, DatasetOptions] = Field(default_factory=dict)
     continuation: Continuation = Continuation()
     marian_args: MarianArgs
+    study: Study = Study()
     keep_intermediate_files: bool = False
     mirrors: dict[str, str] = Field(default_factory=dict)
     output_dir: Path = Path("results")

@@ -8,6 +8,7 @@ from bergamill.config.continuation import GivenModel
 from bergamill.config.data_options import Limits, Reading
 from bergamill.config.options import Decoding, Training
 from bergamill.config.schema import Augmentation, HeldOut, Metric, NormRule
+from bergamill.config.study import Segmenter
 
 
 class Settings(Section):
@@ -125,6 +126,7 @@ class VocabSettings(Settings):
     may_shrink: bool
     spm_sample_size: int
     spm_norm_rule: NormRule
+    segmenter: Segmenter = "unigram"
     seed: int
 
 
@@ -180,3 +182,33 @@ class EvaluateSettings(Settings):
 
 class ExportSettings(Settings):
     pair: Languages
+
+
+class StudyVocabSettings(Settings):
+    vocab: VocabSettings
+    is_byte_bpe: bool
+    # Of the parallel corpus.
+    column: int
+
+
+class TaskFileSettings(Settings):
+    task: str
+    train: str
+    test: str
+    pivot: bool
+    pair: Languages
+    column: int
+    content: tuple[str, ...]
+
+
+class ExperimentSettings(Settings):
+    task: str
+    segmenter: str
+    column: int
+    max_sentences: int
+    training: TrainSettings
+
+
+class SummarySettings(Settings):
+    baseline: str
+    column: int

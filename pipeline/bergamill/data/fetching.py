@@ -13,7 +13,8 @@ import requests
 import urllib3
 from filelock import FileLock
 
-from bergamill.config.datasets import Places
+from bergamill.config.datasets import Places, is_address
+from bergamill.data.formats.source import Source
 from bergamill.errors import UserError
 from bergamill.locations import cache_folder
 from bergamill.text.hashing import digest, file_sha256
@@ -145,3 +146,8 @@ def fetch_first(addresses: Iterable[str], places: Places, sha256: Iterable[str] 
         except NotThere as error:
             log.info("%s", error)
     raise NotThere(f"There is no {' and no '.join(ordered[:3])}. Check the name, and that it exists for the languages.")
+
+
+def source_at(location: str, places: Places) -> Source:
+    """An address, or a path as the config writes it."""
+    return Source.of(fetch(location, places) if is_address(location) else places.path(location), location)

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from bergamill.bergamot.engine import Engine
 from bergamill.config.settings import EvaluateSettings
-from bergamill.evaluation.metrics import corpus_scores
 from bergamill.nmt.translation import open_translator, translate_rows
 from bergamill.text.atomic import read_json, write_json
+from bergamill.text.metrics import corpus_scores
 from bergamill.text.streams import Row, read_rows, write_rows
 
 COLUMNS = ("model", "dataset", "metric", "score", "signature")

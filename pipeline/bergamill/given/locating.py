@@ -7,16 +7,12 @@ from fnmatch import fnmatch
 from pathlib import PurePosixPath
 
 from bergamill.config.datasets import Places, is_address
-from bergamill.data.fetching import NotThere, fetch
+from bergamill.data.fetching import NotThere, source_at
 from bergamill.data.formats import archives
 from bergamill.data.formats.source import Source
 from bergamill.errors import UserError
 
 _MODEL_SUFFIXES = ("npz", "bin")
-
-
-def source_at(location: str, places: Places) -> Source:
-    return Source.of(fetch(location, places) if is_address(location) else places.path(location), location)
 
 
 def content(source: Source) -> bytes:

@@ -14,12 +14,13 @@ from bergamill.config.datasets import Places
 from bergamill.config.languages import closeness
 from bergamill.config.settings import GivenFilesSettings, GivenModelSettings
 from bergamill.data.cleaning.identification import wrong_language
+from bergamill.data.fetching import source_at
 from bergamill.data.formats.reading import read
 from bergamill.data.formats.source import Source, Wanted
 from bergamill.data.importing import sound_rows
 from bergamill.errors import UserError
 from bergamill.given import marian
-from bergamill.given.locating import Folder, content, folder_at, source_at
+from bergamill.given.locating import Folder, content, folder_at
 from bergamill.nmt.npz import StoredModel
 from bergamill.nmt.own_vocab import CHECKPOINT, MODEL, RECORD, SHORTLIST
 from bergamill.text.atomic import atomic_path, write_bytes, write_json

@@ -8,11 +8,18 @@ from typing import Any
 
 import torch
 
+from bergamill.config.settings import Settings
 from bergamill.errors import UserError
 from bergamill.text.atomic import atomic_path
+from bergamill.text.hashing import digest, file_sha256
 
 log = logging.getLogger(__name__)
 _FORMAT = 1
+
+
+def fingerprint(settings: Settings, inputs: list[Path]) -> str:
+    files = (file for path in inputs for file in (sorted(path.iterdir()) if path.is_dir() else [path]))
+    return digest([settings.deciding(), *map(file_sha256, files)])
 
 
 def _link(file: Path, link: Path) -> None:

@@ -10,7 +10,7 @@ import torch
 from bergamill.config.settings import TrainSettings
 from bergamill.errors import UserError
 from bergamill.nmt import runtime
-from bergamill.nmt.checkpoint import Checkpoint, read_checkpoint
+from bergamill.nmt.checkpoint import Checkpoint, fingerprint, read_checkpoint
 from bergamill.nmt.feed import open_feed
 from bergamill.nmt.learner import Learner
 from bergamill.nmt.model import Model
@@ -23,7 +23,6 @@ from bergamill.nmt.training import follow, lead
 from bergamill.nmt.validation import Validator
 from bergamill.nmt.weights import build_model, copy_matching, load_model, to_stored
 from bergamill.text.atomic import read_json, write_json
-from bergamill.text.hashing import digest, file_sha256
 from bergamill.text.streams import read_rows
 from bergamill.vocab.pieces import Vocabs
 
@@ -57,11 +56,6 @@ def _continue_given(learner: Learner, folder: Path) -> None:
         raise UserError(f"The given model has had {learner.updates} updates, and after-batches is {budget}. Raise it.")
 
 
-def _fingerprint(settings: TrainSettings, inputs: list[Path]) -> str:
-    files = (file for path in inputs for file in (sorted(path.iterdir()) if path.is_dir() else [path]))
-    return digest([settings.deciding(), *map(file_sha256, files)])
-
-
 def run(
     *,
     settings: TrainSettings,
@@ -80,7 +74,7 @@ def run(
     device = runtime.prepare(threads, gpus, int(os.environ.get("LOCAL_RANK", 0)))
     team = Team.join(on_gpus=gpus > 0)
     inputs = [*corpora, dev, *vocabs, *filter(None, [start_from, weights])]
-    checkpoint = Checkpoint(model.with_name(CHECKPOINT), _fingerprint(settings, inputs) if team.leads else "")
+    checkpoint = Checkpoint(model.with_name(CHECKPOINT), fingerprint(settings, inputs) if team.leads else "")
     if team.from_leader(team.leads and checkpoint.restore([model, record])):
         log.info("This model was trained to its end before.")
         return team.leave()

@@ -2,24 +2,42 @@
 
 import copy
 import logging
+from collections.abc import Sequence
 from dataclasses import asdict
-from typing import Any
+from typing import Any, Protocol
 
 from bergamill.nmt import eight_bit
 from bergamill.nmt.batches import Batch
 from bergamill.nmt.checkpoint import Checkpoint
 from bergamill.nmt.learner import Learner
+from bergamill.nmt.model import Model
 from bergamill.nmt.progress import History, Meter
 from bergamill.nmt.stopping import Stopper
-from bergamill.nmt.stream import BatchStream
-from bergamill.nmt.validation import Validator
 
 log = logging.getLogger(__name__)
 
 
-def lead(
-    learner: Learner, stream: BatchStream, validator: Validator, checkpoint: Checkpoint, stopper: Stopper
-) -> History:
+class Stream(Protocol):
+    """Batches, in stages, from a place that can be saved."""
+
+    @property
+    def stage(self) -> str: ...
+    @property
+    def in_last_stage(self) -> bool: ...
+    def take(self, count: int) -> list[Batch]: ...
+    def leave_stage(self) -> None: ...
+    def state_dict(self) -> dict[str, Any]: ...
+    def load_state_dict(self, state: dict[str, Any]) -> None: ...
+
+
+class Judge(Protocol):
+    @property
+    def sources(self) -> Sequence[list[int]]: ...
+    def scores(self, model: Model) -> dict[str, float]: ...
+    def merit(self, scores: dict[str, float]) -> float: ...
+
+
+def lead(learner: Learner, stream: Stream, validator: Judge, checkpoint: Checkpoint, stopper: Stopper) -> History:
     """Train until done, and leave the best weights in `learner.smoothed`."""
     options, team = learner.settings.options, learner.team
     history, best = History(), {}
@@ -72,7 +90,7 @@ def lead(
     return history
 
 
-def _next_batches(learner: Learner, stream: BatchStream, history: History) -> list[Batch]:
+def _next_batches(learner: Learner, stream: Stream, history: History) -> list[Batch]:
     """The batches of one update, or none when training is over."""
     options = learner.settings.options
     budget, stalled = options.after_batches, history.out_of_patience(options)

@@ -130,6 +130,31 @@ class DecoderLayer(nn.Module):
         self.feed_forward = FeedForward(f"{name}_ffn", shape, dropout)
 
 
+def with_positions(embedded: Tensor, start: int, dropout_rate: float) -> Tensor:
+    _, length, width = embedded.shape
+    table = _positions(1 << (start + length).bit_length(), width, embedded.device)
+    return dropout(embedded * math.sqrt(width) + table[start : start + length], dropout_rate)
+
+
+@torch.no_grad()
+def ease_the_start(encoder: list[EncoderLayer], decoder: list[DecoderLayer]) -> None:
+    """Starting weights from which a post-norm model learns much sooner."""
+    # A block begins by passing its input on almost unchanged, and attention begins evenly spread.
+    for module in nn.ModuleList([*encoder, *decoder]).modules():
+        if isinstance(module, FeedForward):
+            module.reduce.weight.mul_(0.1)
+        elif isinstance(module, Attention):
+            module.query.weight.mul_(0.3)
+    for encoding in encoder:
+        encoding.attention.out.weight.mul_(0.1)
+    # The decoder begins by looking at source positions like its own, and copying what it finds.
+    for layer in decoder:
+        layer.context.key.weight.copy_(layer.context.query.weight)
+        layer.context.out.weight.copy_(layer.context.value.weight.T)
+    # With tied embeddings it would otherwise begin by predicting its own input.
+    (decoder or encoder)[-1].feed_forward.norm.scale[::2] *= -1
+
+
 class Transformer(Model):
     def __init__(self, architecture: Architecture, dropout: float = 0) -> None:
         super().__init__(architecture)
@@ -137,31 +162,10 @@ class Transformer(Model):
         self.encoder = [EncoderLayer(f"encoder_l{n + 1}", shape, dropout) for n in range(shape.enc_depth)]
         self.decoder = [DecoderLayer(f"decoder_l{n + 1}", shape, dropout) for n in range(shape.dec_depth)]
         self.layers = nn.ModuleList([*self.encoder, *self.decoder])
-        self._ease_the_start()
-
-    @torch.no_grad()
-    def _ease_the_start(self) -> None:
-        """Starting weights from which a post-norm model learns much sooner; docs/speed.md has the figures."""
-        # A block begins by passing its input on almost unchanged, and attention begins evenly spread.
-        for module in self.modules():
-            if isinstance(module, FeedForward):
-                module.reduce.weight.mul_(0.1)
-            elif isinstance(module, Attention):
-                module.query.weight.mul_(0.3)
-        for encoding in self.encoder:
-            encoding.attention.out.weight.mul_(0.1)
-        # The decoder begins by looking at source positions like its own, and copying what it finds.
-        for layer in self.decoder:
-            layer.context.key.weight.copy_(layer.context.query.weight)
-            layer.context.out.weight.copy_(layer.context.value.weight.T)
-        # With tied embeddings it would otherwise begin by predicting its own input.
-        self.decoder[-1].feed_forward.norm.scale[::2] *= -1
+        ease_the_start(self.encoder, self.decoder)
 
     def _with_positions(self, embedded: Tensor, start: int = 0) -> Tensor:
-        _, length, width = embedded.shape
-        table = _positions(1 << (start + length).bit_length(), width, embedded.device)
-        placed = embedded * math.sqrt(width) + table[start : start + length]
-        return dropout(placed, self.dropout if self.training else 0)
+        return with_positions(embedded, start, self.dropout if self.training else 0)
 
     def start(self, src: Tensor, src_mask: Tensor) -> State:
         mask = src_mask[:, None, None, :]

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from bergamill.config.options import Decoding
 from bergamill.config.settings import DecodeSettings
-from bergamill.evaluation.metrics import closest_by_chrf
 from bergamill.nmt.npz import StoredModel
 from bergamill.nmt.own_vocab import RECORD, is_huggingface
 from bergamill.text.atomic import read_json
+from bergamill.text.metrics import closest_by_chrf
 from bergamill.text.streams import Row, batched, count_lines, read_rows, write_rows
 from bergamill.text.tally import with_progress
 from bergamill.vocab.pieces import Vocabs

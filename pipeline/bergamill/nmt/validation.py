@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from bergamill.config.options import Decoding
 from bergamill.config.settings import TrainSettings
-from bergamill.evaluation.metrics import corpus_scores
 from bergamill.nmt.batches import Example, make_batches
 from bergamill.nmt.loss import log_probabilities
 from bergamill.nmt.model import Model
 from bergamill.nmt.runtime import autocast
 from bergamill.nmt.search import search
+from bergamill.text.metrics import corpus_scores
 from bergamill.text.streams import Row
 from bergamill.vocab.pieces import Vocabs
 
@@ -17,6 +17,7 @@ from bergamill.vocab.pieces import Vocabs
 class Validator:
     def __init__(self, pairs: Sequence[Row], vocabs: Vocabs, settings: TrainSettings) -> None:
         self._vocabs, self._options, self._metric = vocabs, settings.options, settings.best_model
+        self._language = "" if not settings.pair else settings.pair.src if settings.backward else settings.pair.trg
         self._references = [trg for _, trg in pairs]
         self.sources = vocabs.src.encode([src for src, _ in pairs])
         examples = list(map(Example, self.sources, vocabs.trg.encode(self._references)))
@@ -31,7 +32,7 @@ class Validator:
             total = sum(log_probabilities(model, batch).sum().item() for batch in self._batches)
             found = search([model], self.sources, decoding)
         translations = [self._vocabs.trg.decode(best) for best, *_ in found]
-        scores = corpus_scores(translations, self._references)
+        scores = corpus_scores(translations, self._references, self._language, ("bleu", "chrf"))
         return {
             "ce-mean-words": -total / sum(batch.pieces for batch in self._batches),
             "chrf": scores["chrf"].value,

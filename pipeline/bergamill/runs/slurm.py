@@ -1,10 +1,13 @@
 """Find and cancel a run's jobs on Slurm, and submit its controller. Snakemake's plugin submits all else."""
 
+import math
 import os
+import re
 import shlex
 import subprocess
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -46,6 +49,15 @@ def cancel_jobs(folder: Path) -> None:
         _ask("scancel", *jobs)
     while jobs and jobs_of(folder):
         time.sleep(2)
+
+
+def end_of_own_job() -> float:
+    """In seconds since the epoch. Infinite outside Slurm, or where it does not answer."""
+    with suppress(UserError, KeyError, ValueError):
+        left = _ask("squeue", "--noheader", "--format=%L", f"--jobs={os.environ['SLURM_JOB_ID']}").strip()
+        parts = map(int, re.split("[-:]", left)[::-1])
+        return time.time() + sum(part * unit for part, unit in zip(parts, (1, 60, 3600, 86400), strict=False))
+    return math.inf
 
 
 def _controller_name(folder: Path) -> str:

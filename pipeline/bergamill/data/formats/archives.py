@@ -14,7 +14,7 @@ from bergamill.data.formats.source import Source, Wanted, check_expansion, remed
 from bergamill.errors import UserError
 from bergamill.text.compression import damage_named
 
-_PAPERWORK = ("readme", "license", "licence", "copying", "citation", "info", "thumbs")
+_PAPERWORK = ("readme", "license", "licence", "copying", "citation", "info", "thumbs", "_about")
 
 
 def is_archive(head: bytes) -> bool:

@@ -1,0 +1,85 @@
+"""Give the pipeline's training loop a study's examples and measures."""
+
+import random
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import count, islice
+from pathlib import Path
+from typing import Any
+
+from bergamill.config.settings import TrainSettings
+from bergamill.nmt.batches import Batch, Example
+from bergamill.nmt.checkpoint import Checkpoint
+from bergamill.nmt.learner import Learner
+from bergamill.nmt.model import Model
+from bergamill.nmt.progress import History
+from bergamill.nmt.stopping import Stopper
+from bergamill.nmt.team import Team
+from bergamill.nmt.training import lead
+from bergamill.study.examples import batches
+
+Epoch = Callable[[random.Random], Sequence[Example]]
+
+
+class Epochs:
+    """A stream of batches from examples that fit in memory."""
+
+    stage, in_last_stage = "train", True
+
+    def __init__(self, epoch: Epoch, settings: TrainSettings) -> None:
+        self._epoch, self._settings = epoch, settings
+        self.load_state_dict({"taken": 0})
+
+    def _all(self) -> Iterator[Batch]:
+        rng, options = random.Random(self._settings.seed), self._settings.options
+        for _ in count():
+            examples = [each for each in self._epoch(rng) if max(len(each.src), len(each.trg)) <= options.max_length]
+            if not examples:
+                return
+            rng.shuffle(examples)
+            found = batches(examples, options.mini_batch_words)
+            yield from rng.sample(found, len(found))
+
+    def take(self, count: int) -> list[Batch]:
+        self._taken += count
+        return list(islice(self._batches, count))
+
+    def leave_stage(self) -> None:
+        raise NotImplementedError("There is one stage.")
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"taken": self._taken}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self._taken: int = state["taken"]
+        self._batches = islice(self._all(), self._taken, None)
+
+
+@dataclass(frozen=True)
+class Measure:
+    """Lower is better."""
+
+    name: str
+    of: Callable[[Model], float]
+    sources: Sequence[list[int]] = ()
+
+    def scores(self, model: Model) -> dict[str, float]:
+        return {self.name: self.of(model)}
+
+    def merit(self, scores: dict[str, float]) -> float:
+        return -scores[self.name]
+
+
+@dataclass(frozen=True)
+class Trainer:
+    settings: TrainSettings
+    checkpoint: Checkpoint
+    device: Any
+    deadline: float | None
+
+    def __call__(self, model: Model, epoch: Epoch, measure: Measure) -> tuple[Model, History]:
+        learner, stopper = Learner(model.to(self.device), self.settings, Team()), Stopper(self.deadline)
+        with stopper.catching_signals():
+            history = lead(learner, Epochs(epoch, self.settings), measure, self.checkpoint, stopper)
+        Path(self.checkpoint.path).unlink(missing_ok=True)
+        return learner.smoothed, history

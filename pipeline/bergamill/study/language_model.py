@@ -1,0 +1,44 @@
+"""GPT-style and BERT-style models, made of the translation model's layers so that its trainer takes them.
+
+In their batches the source is the input, and the target is what each position should predict.
+"""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from bergamill.config.options import Shape
+from bergamill.nmt.model import Architecture, Decoded, Model, State
+from bergamill.nmt.transformer import EncoderLayer, ease_the_start, with_positions
+
+
+class LanguageModel(Model):
+    def __init__(self, shape: Shape, size: int, causal: bool, dropout: float = 0, labels: int = 0) -> None:
+        """With labels it predicts those, and otherwise pieces."""
+        super().__init__(Architecture(shape, size, labels or size, joint=not labels))
+        self.causal, self.dropout = causal, dropout
+        layers = [EncoderLayer(f"encoder_l{number + 1}", shape, dropout) for number in range(shape.enc_depth)]
+        self.layers = nn.ModuleList(layers)
+        ease_the_start(layers, [])
+
+    def forward(self, src: Tensor, src_mask: Tensor, trg: Tensor, with_attention: bool = False) -> Decoded:
+        mask = src_mask[:, None, None, :]
+        if self.causal:
+            mask = mask & torch.ones(src.size(1), src.size(1), dtype=torch.bool, device=src.device).tril()
+        x = with_positions(F.embedding(src, self.src_embeddings), 0, self.dropout if self.training else 0)
+        for layer in self.layers:
+            x = layer(x, mask)
+        return Decoded(x, None)
+
+    def start(self, src: Tensor, src_mask: Tensor) -> State:
+        """Go on from a prompt. Each step reads the whole text again, which will do for a study's short texts."""
+        return State([], [src, src_mask.sum(1)])
+
+    def step(self, previous: Tensor | None, state: State) -> Tensor:
+        ids, lengths = state.history
+        rows = torch.arange(len(ids), device=ids.device)
+        if previous is not None:
+            ids = F.pad(ids, (0, 1))
+            ids[rows, lengths], lengths = previous, lengths + 1
+        state.history = [ids, lengths]
+        return self(ids, torch.arange(ids.size(1), device=ids.device) < lengths[:, None], ids).hidden[rows, lengths - 1]
