@@ -21,8 +21,8 @@ rule all:
     input:
         toolchain_records(),
         analysis_charts(),
-        "evaluation/scores.tsv",
         EXPORT,
+        REPORT,
 
 
 for target, files in {
@@ -45,7 +45,8 @@ for target, files in {
     "finetune": model_file("student-finetuned"),
     "quantize": QUANTIZED,
     "evaluate": "evaluation/scores.tsv",
-    "export": [EXPORT, *overlap_checks()],
+    "export": EXPORT,
+    "report": REPORT,
     "study": STUDY,
 }.items():
 

@@ -23,6 +23,7 @@ DEV = "corpus/devtest.tsv.zst"
 # Never reword it: under a profile that leaves Snakemake's code trigger on, that would outdate every file.
 COMMAND = "{params.command:q} --log {log:q}"
 EXPORT = "export"
+REPORT = "report/index.html"
 SHORTLIST = "models/quantized/lex.s2t.bin"
 QUANTIZED = "models/quantized/model.intgemm.alphas.bin"
 CONDA = str(workflow_folder() / "envs/conda.yaml")
@@ -63,6 +64,7 @@ def toolchain_records():
     names = ["machine", "eflomal", "opustrainer"]
     names += ["opuscleaner"] if experiment.cleaner == "opuscleaner" else []
     names += ["bicleaner-ai"] if USES_BICLEANER_AI and SCORED else []
+    names += ["comet"] if experiment.comet_model else []
     return [f"toolchain/{name}.json" for name in names]
 
 
@@ -142,7 +144,13 @@ def test_names():
 
 
 def metrics_files():
-    return [f"evaluation/{model}/{name}.metrics.json" for name in test_names() for model in layout.scored_models]
+    kinds = ["metrics", "comet"] if experiment.comet_model else ["metrics"]
+    return [
+        f"evaluation/{model}/{name}.{kind}.json"
+        for name in test_names()
+        for model in layout.scored_models
+        for kind in kinds
+    ]
 
 
 def fetched_files():
@@ -156,6 +164,7 @@ def fetched_files():
     given += VOCABS * bool(continuation.vocab) + ["models/scorer/bicleaner-ai.json"] * bool(
         USES_BICLEANER_AI and SCORED
     )
+    given += ["toolchain/comet-model.txt"] * bool(experiment.comet_model)
     return given + [
         f"stats/download/{role}/{each.file_name}.json" for role in layout.roles for each in datasets.of(role)
     ]

@@ -49,7 +49,12 @@ rule analyze_dataset:
         text="datasets/{role}/{dataset}/imported.tsv.zst",
     output:
         table="analysis/{role}/{dataset}.tsv",
-        chart="analysis/{role}/{dataset}.png",
+        chart=report(
+            "analysis/{role}/{dataset}.png",
+            caption="captions/analysis.rst",
+            category="Data",
+            labels={"role": "{role}", "dataset": "{dataset}"},
+        ),
         summary="analysis/{role}/{dataset}.json",
     log:
         "logs/analyze/{role}/{dataset}.log",

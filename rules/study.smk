@@ -128,7 +128,7 @@ rule study_summary:
         after=["corpus/parallel.checked"],
     output:
         table=STUDY[0],
-        curves=STUDY[1],
+        curves=report(STUDY[1], caption="captions/study.rst", category="Study"),
         text=STUDY[2],
     log:
         "logs/study/summary.log",

@@ -9,10 +9,11 @@ import shutil
 import pytest
 
 import toy
-from bergamill.cli.jobs import TARGETS
+from bergamill.cli.jobs import TARGETS as EVERY_TARGET
 from bergamill.text.streams import read_rows
 from harness import bergamill, in_fxtranslate, in_wasm, run, run_folder, scores, share_equal
 
+TARGETS = [target for target in EVERY_TARGET if target != "study"]
 SOURCES, REFERENCES = map(list, zip(*toy.UNSEEN, strict=True))
 
 

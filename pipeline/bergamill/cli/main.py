@@ -8,7 +8,7 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any, get_args
 
-from bergamill.cli import running, texts
+from bergamill.cli import judging, running, texts
 from bergamill.cli.jobs import TARGETS
 from bergamill.config.schema import Preset
 from bergamill.config.study import Segmenter
@@ -24,7 +24,9 @@ def _parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
     def command(function: Any, summary: str) -> argparse.ArgumentParser:
-        added = commands.add_parser(function.__name__, help=summary, description=summary, allow_abbrev=False)
+        added = commands.add_parser(
+            function.__name__.rstrip("_"), help=summary, description=summary, allow_abbrev=False
+        )
         added.set_defaults(function=function)
         return added
 
@@ -65,6 +67,19 @@ def _parser() -> argparse.ArgumentParser:
     translate.add_argument(
         "--no-shortlist", dest="shortlist", action="store_false", help="choose among all pieces, which is slower"
     )
+
+    trying = command(texts.try_, "Serve a page on localhost that translates in the browser.")
+    trying.add_argument("export_dir", type=Path, metavar="EXPORT_DIR")
+    trying.add_argument("--port", type=int, default=0, help="a free one, if none is given")
+
+    report = command(judging.report, "Write the report of a run as it stands, finished or not.")
+    report.add_argument("run", type=Path, metavar="RUN", help="a run's config or folder")
+    compare = command(judging.compare, "Put two runs side by side, with significance.")
+    for name in ("first", "second"):
+        compare.add_argument(name, type=Path, metavar="RUN", help="a run's config or folder")
+
+    schema = command(texts.schema, "Print the config's JSON Schema, for editors.")
+    schema.add_argument("--markdown", action="store_true", help="print the config reference instead")
 
     segment = command(texts.segment, "Learn from a word list on stdin, and print each word, a tab and its pieces.")
     segment.epilog = "A line is a word, with or without a count before or after it."

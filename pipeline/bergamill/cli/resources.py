@@ -61,6 +61,8 @@ def needs(config: Config, step: str) -> Needs:
         "merge-given": selecting,
         "study-vocab": Needs(Need(4000), runtime=Need(120)),
         "study-experiment": Needs(model, runtime=Need(360)),
+        "comet": Needs(Need(8000), runtime=Need(120)),
+        "check-release": Needs(model, runtime=Need(60)),
         "quantize": Needs(model, runtime=Need(60)),
         "evaluate": Needs(model, runtime=Need(60)),
     }.get(step, Needs())

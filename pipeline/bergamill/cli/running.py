@@ -4,18 +4,21 @@ import os
 import signal
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import yaml
 
 from bergamill.cli import drawing, estimates, guards, summaries
 from bergamill.cli.jobs import Graph
+from bergamill.cli.judging import write_report
 from bergamill.cli.launch import DRY_RUN_OPTIONS, Outcome, find_profile, snakemake
 from bergamill.cli.status import report as status_report
 from bergamill.config.loading import load_config
 from bergamill.config.schema import Config
 from bergamill.errors import ERROR_PREFIX, UserError
 from bergamill.runs import slurm
+from bergamill.runs.job_state import JobState
 from bergamill.text.atomic import write_text
 
 
@@ -68,6 +71,20 @@ def _submit_controller(folder: Path, profile: str) -> None:
     )
 
 
+def _refresh_report(outcome: Outcome, start: float) -> None:
+    """A run that failed, or stopped short of the report's own job, gets a report of what it has."""
+    if not outcome.graph or outcome.interrupted_by:
+        return
+    folder, jobs = Path(outcome.graph.run_folder), outcome.graph.jobs
+    states = (JobState.read(folder / job.log) for job in jobs)
+    if any(state and state.started >= start for state in states) and not any(
+        job.step == "report" and not job.due for job in jobs
+    ):
+        # The run's own end is what matters now, and a full disk would end this too.
+        with suppress(OSError, UserError):
+            write_report(folder)
+
+
 def _report_end(outcome: Outcome, start: float) -> None:
     graph = outcome.graph
     if outcome.interrupted_by:
@@ -78,6 +95,12 @@ def _report_end(outcome: Outcome, start: float) -> None:
         folder, targets = Path(graph.run_folder), {job.target for job in graph.jobs}
         parts = [*([summaries.results(folder)] if "evaluate" in targets else []), *summaries.warnings(graph)]
         parts.append(f"The model is in {folder / 'export'}" if "export" in targets else f"The run is in {folder}")
+        if "study" in targets:
+            parts[-1] = (folder / "study/README.md").read_text().split("\n\n")[1].strip(
+                "*"
+            ) + f"\nThe study is in {folder / 'study'}"
+        if (folder / "report/index.html").exists():
+            parts[-1] += f"\nIts report is {folder / 'report/index.html'}"
         print("", "\n\n".join(parts), sep="\n")
 
 
@@ -98,6 +121,7 @@ def run(
     if submit and folder and not outcome.status:
         _submit_controller(folder, profile)
     elif outcome.status or DRY_RUN_OPTIONS.isdisjoint(arguments):
+        _refresh_report(outcome, start)
         _report_end(outcome, start)
     if outcome.interrupted_by and folder:
         slurm.cancel_jobs(folder)

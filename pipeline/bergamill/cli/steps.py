@@ -62,6 +62,12 @@ STEPS = {
     "study-files": Step("study.task_files:run", deriving_study.task_files),
     "study-experiment": Step("study.experiments:run", deriving_study.experiment),
     "study-summary": Step("study.summarising:run", deriving_study.summary),
+    "fetch-comet": Step("evaluation.comet:fetch", deriving.comet),
+    "comet": Step("evaluation.comet:run", deriving.comet),
+    "significance": Step("evaluation.significance:run", deriving.only_pair),
+    "robustness": Step("evaluation.robustness:run", deriving.only_pair),
+    "check-release": Step("evaluation.release_checks:run", deriving.releasing),
+    "report": Step("report.page:write"),
     "export": Step("bergamot.export:run", deriving.exporting),
 }
 TRAINING_STEPS = ("train", "study-experiment")

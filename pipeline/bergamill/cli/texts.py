@@ -1,10 +1,12 @@
-"""The commands that write text to stdout: `init`, `preview`, `translate` and `segment`."""
+"""The commands that need no run."""
 
 import io
+import json
 import re
 import sys
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -94,6 +96,22 @@ def translate(*, export_dir: Path, shortlist: bool) -> int:
     engine = Engine.from_export(export_dir, shortlist)
     for line in _input_lines():
         print(engine.translate(line), flush=True)
+    return 0
+
+
+def try_(*, export_dir: Path, port: int) -> int:
+    from bergamill.bergamot import trying
+
+    with trying.server(trying.site(export_dir), port) as server, suppress(KeyboardInterrupt):
+        print(f"Open http://localhost:{server.server_port}/ in a browser. Ctrl-C stops.", flush=True)
+        server.serve_forever()
+    return 0
+
+
+def schema(*, markdown: bool) -> int:
+    from bergamill.config import publishing
+
+    print(publishing.reference() if markdown else json.dumps(publishing.json_schema(), indent=1) + "\n", end="")
     return 0
 
 

@@ -249,5 +249,17 @@ def evaluating(config: Config, subject: str) -> settings.EvaluateSettings:
     )
 
 
+def only_pair(config: Config, _: str) -> settings.PairSettings:
+    return settings.PairSettings(pair=pair_of(config))
+
+
+def comet(config: Config, _: str) -> settings.CometSettings:
+    return settings.CometSettings(model=config.experiment.comet_model or "")
+
+
+def releasing(config: Config, _: str) -> settings.ReleaseSettings:
+    return settings.ReleaseSettings(limits=config.experiment.release_checks.model_copy(update={"on_miss": "warn"}))
+
+
 def exporting(config: Config, _: str) -> settings.ExportSettings:
-    return settings.ExportSettings(pair=pair_of(config))
+    return settings.ExportSettings(pair=pair_of(config), on_miss=config.experiment.release_checks.on_miss)

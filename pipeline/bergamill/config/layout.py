@@ -69,6 +69,17 @@ class Layout:
         return [*others, *["student-given"] * bool(given and given.mode != "use"), *self.models[-2:], "quantized"]
 
     @property
+    def best_teacher(self) -> str | None:
+        """The one that the student learns from."""
+        return None if not self.distils else "ensemble" if len(self.teachers) > 1 else self.teachers[0]
+
+    @property
+    def lineage(self) -> list[str]:
+        """Scored models, each of which is made from the one before it."""
+        given = ["student-given"] * ("student-given" in self.scored_models)
+        return [*(given or filter(None, [self.best_teacher])), "student", "student-finetuned", "quantized"]
+
+    @property
     def roles(self) -> list[Role]:
         """Those whose datasets a step reads."""
         return [role for role in ROLES if role not in MONO_ROLES or role in self.merged_corpora]

@@ -90,3 +90,12 @@ def write_snapshot(config: Config) -> None:
 
 def read_snapshot(path: Path) -> Config:
     return Config.model_validate(read_json(path))
+
+
+def read_latest_snapshot(folder: Path) -> Config | None:
+    """Of the run in this folder, wherever it was when it last ran."""
+    if not (record := folder / _FOLDER / "format.json").exists():
+        return None
+    _check_format(folder)
+    config = read_snapshot(folder / _FOLDER / read_json(record)["latest"])
+    return config.model_copy(update={"resolved": config.resolved.model_copy(update={"moved_to": folder.absolute()})})

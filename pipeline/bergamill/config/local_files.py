@@ -62,7 +62,7 @@ def local_content(config: Config) -> dict[str, str]:
     on_the_hub = [
         url for _, model in config.continuation.models if model and model.type == "huggingface" for url in model.urls
     ]
-    on_the_hub += filter(None, [config.experiment.bicleaner.model])
+    on_the_hub += filter(None, [config.experiment.bicleaner.model, config.experiment.comet_model])
     for location in [*config.continuation.locations(), *on_the_hub]:
         if not is_address(location) and (path := config.places.path(location)).exists():
             files[location] = path

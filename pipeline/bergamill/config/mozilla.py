@@ -8,7 +8,7 @@ from bergamill.config.datasets import file_safe
 from bergamill.config.presets import Tree
 from bergamill.errors import UserError
 
-_INFRASTRUCTURE = (
+INFRASTRUCTURE = (
     "target-stage", "start-stage", "start-task-prefix", "previous-group-ids", "previous_group_ids", "existing_tasks",
     "wandb-publication", "taskcluster", "evals", "experiment.archive-corpora", "experiment.use-opuscleaner",
 )  # fmt: skip
@@ -95,7 +95,7 @@ def in_our_terms(written: Tree) -> tuple[Tree, list[str]]:
     for name in _section(config, "marian-args"):
         _marian_spellings(_section(config, "marian-args", name))
     ignored = []
-    for path in _INFRASTRUCTURE:
+    for path in INFRASTRUCTURE:
         *sections, key = path.split(".")
         if key in (section := _section(config, *sections)):
             del section[key]

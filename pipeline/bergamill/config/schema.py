@@ -65,6 +65,15 @@ class Augmentation(Section):
     inline_noise: Fraction = 0
 
 
+class ReleaseChecks(Section):
+    max_quantization_loss: float = 1.5
+    max_shortlist_loss: float = 1.5
+    max_empty: Fraction = 0.005
+    max_looping: Fraction = 0.02
+    min_numbers_kept: Fraction = 0.9
+    on_miss: Literal["warn", "fail"] = "warn"
+
+
 class Experiment(Section):
     name: str
     src: LanguageCode
@@ -102,6 +111,8 @@ class Experiment(Section):
     student_model: StudentModel
     student_from_teacher: bool = False
     student_references: Fraction = 0
+    comet_model: str | None = None
+    release_checks: ReleaseChecks = ReleaseChecks()
 
     @field_validator("name")
     @classmethod
@@ -230,6 +241,8 @@ class Resolved(Section):
     preset_vocab_size: Positive
     # SHA-256 of each local dataset file, by its path as written.
     content: dict[str, str] = Field(default_factory=dict)
+    # Where the run's folder is now, if it was opened by that and not by its config.
+    moved_to: Path | None = None
     # What the config says and the run does not use, in words.
     ignored: tuple[str, ...] = ()
     # OpusCleaner's filters as JSON, by dataset.
@@ -320,7 +333,8 @@ class Config(Section):
 
     @property
     def run_folder(self) -> Path:
-        return self.output_dir / f"{self.experiment.src}-{self.experiment.trg}" / self.experiment.name
+        experiment = self.experiment
+        return self.resolved.moved_to or self.output_dir / f"{experiment.src}-{experiment.trg}" / experiment.name
 
     @property
     def needs_gpu(self) -> bool:

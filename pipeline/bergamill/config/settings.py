@@ -7,7 +7,7 @@ from bergamill.config.base import Section
 from bergamill.config.continuation import GivenModel
 from bergamill.config.data_options import Limits, Reading
 from bergamill.config.options import Decoding, Training
-from bergamill.config.schema import Augmentation, HeldOut, Metric, NormRule
+from bergamill.config.schema import Augmentation, HeldOut, Metric, NormRule, ReleaseChecks
 from bergamill.config.study import Segmenter
 
 
@@ -180,8 +180,20 @@ class EvaluateSettings(Settings):
     decode: DecodeSettings | None = None
 
 
-class ExportSettings(Settings):
+class PairSettings(Settings):
     pair: Languages
+
+
+class CometSettings(Settings):
+    model: str
+
+
+class ReleaseSettings(Settings):
+    limits: ReleaseChecks
+
+
+class ExportSettings(PairSettings):
+    on_miss: str = "warn"
 
 
 class StudyVocabSettings(Settings):

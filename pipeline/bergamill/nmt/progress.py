@@ -13,8 +13,10 @@ from bergamill.text.tally import progress
 @dataclass
 class History:
     validations: list[dict[str, Any]] = field(default_factory=list)
-    # Update, and the training loss of that update's batches, each disp-freq updates.
+    # Update, and the mean training loss since the one before.
     losses: list[tuple[int, float]] = field(default_factory=list)
+    # The update after which each stage began.
+    stages: list[tuple[int, str]] = field(default_factory=list)
     best: float = -math.inf
     best_update: int = 0
     stalled: int = 0
@@ -22,9 +24,10 @@ class History:
     stage: str = ""
     stage_best: float = -math.inf
 
-    def enter(self, stage: str) -> None:
+    def enter(self, stage: str, update: int) -> None:
         if stage != self.stage:
             progress.info("Stage: %s", stage)
+            self.stages.append((update, stage))
             self.stage, self.stage_best, self.stalled = stage, -math.inf, 0
 
     def add(self, update: int, scores: dict[str, float], merit: float) -> bool:
@@ -39,6 +42,9 @@ class History:
         verdict = "new best" if is_best else f"stalled {self.stalled} times"
         progress.info("Validation at update %d: %s; %s", update, listed, verdict)
         return is_best
+
+    def curves(self) -> dict[str, Any]:
+        return {"validations": self.validations, "losses": self.losses, "stages": self.stages}
 
     def out_of_patience(self, options: Training) -> bool:
         return 0 < options.early_stopping <= self.stalled
@@ -64,7 +70,7 @@ class Meter:
         self._start = self._last = time.monotonic()
         self._loss, self._pieces = 0.0, 0
 
-    def add(self, update: int, loss: float, pieces: int, stalled: int) -> None:
+    def add(self, update: int, loss: float, pieces: int, history: History) -> None:
         self._loss += loss * pieces
         self._pieces += pieces
         if update % self._options.disp_freq:
@@ -76,6 +82,7 @@ class Meter:
             update,
             self._loss / self._pieces,
             self._pieces / (now - self._last),
-            time_left(self._options, update, stalled, pace),
+            time_left(self._options, update, history.stalled, pace),
         )
+        history.losses.append((update, self._loss / self._pieces))
         self._last, self._loss, self._pieces = now, 0.0, 0

@@ -11,6 +11,7 @@ from bergamill.config.settings import TrainSettings
 from bergamill.errors import UserError
 from bergamill.nmt import runtime
 from bergamill.nmt.checkpoint import Checkpoint, fingerprint, read_checkpoint
+from bergamill.nmt.curves import PROGRESS, Curves
 from bergamill.nmt.feed import open_feed
 from bergamill.nmt.learner import Learner
 from bergamill.nmt.model import Model
@@ -94,13 +95,15 @@ def run(
     with (
         open_feed(settings, dict(zip(settings.corpora, corpora, strict=True)), weights) as feed,
         closing(BatchStream(feed, vocabularies, settings, workers)) as stream,
+        closing(Curves(model.parent)) as curves,
         stopper.catching_signals(),
     ):
-        history = lead(learner, stream, validator, checkpoint, stopper)
+        history = lead(learner, stream, validator, checkpoint, stopper, curves)
     team.leave()
 
     languages = [code for _, code in settings.pair or ()][:: -1 if settings.backward else 1]
     to_stored(learner.smoothed, vocabularies, languages).write(model, vocabularies)
     summary = {"updates": learner.updates, "best-update": history.best_update, "lines": stream.tally}
-    write_json(record, summary | {"validations": history.validations, "losses": history.losses})
+    write_json(record, summary | history.curves())
+    model.with_name(PROGRESS).unlink(missing_ok=True)
     checkpoint.finish([model, record])

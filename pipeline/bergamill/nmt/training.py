@@ -2,7 +2,7 @@
 
 import copy
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from typing import Any, Protocol
 
@@ -37,7 +37,14 @@ class Judge(Protocol):
     def merit(self, scores: dict[str, float]) -> float: ...
 
 
-def lead(learner: Learner, stream: Stream, validator: Judge, checkpoint: Checkpoint, stopper: Stopper) -> History:
+def lead(
+    learner: Learner,
+    stream: Stream,
+    validator: Judge,
+    checkpoint: Checkpoint,
+    stopper: Stopper,
+    publish: Callable[[History], None] = lambda _: None,
+) -> History:
     """Train until done, and leave the best weights in `learner.smoothed`."""
     options, team = learner.settings.options, learner.team
     history, best = History(), {}
@@ -59,20 +66,20 @@ def lead(learner: Learner, stream: Stream, validator: Judge, checkpoint: Checkpo
         log.info("Resuming from update %d.", learner.updates)
     elif learner.settings.takes_shape or learner.settings.eight_bit:
         # The model that training starts from competes too, so training cannot do harm.
-        history.enter(stream.stage)
+        history.enter(stream.stage, learner.updates)
         validate()
     team.from_leader(saved and saved["learner"])
 
     meter = Meter(options, learner.updates)
     while batches := _next_batches(learner, stream, history):
-        history.enter(stream.stage)
+        history.enter(stream.stage, learner.updates)
         team.from_leader((batches, learner.alphas))
         loss = learner.update(batches)
-        meter.add(learner.updates, loss, sum(batch.pieces for batch in batches), history.stalled)
-        if learner.updates % options.disp_freq == 0:
-            history.losses.append((learner.updates, loss))
+        meter.add(learner.updates, loss, sum(batch.pieces for batch in batches), history)
         if learner.updates % options.valid_freq == 0:
             validate()
+        if learner.updates % options.valid_freq == 0 or learner.updates % options.disp_freq == 0:
+            publish(history)
         stop = stopper.reason()
         if stop or learner.updates % options.save_freq == 0:
             state: dict[str, Any] = {"learner": learner.state_dict(), "stream": stream.state_dict()}
@@ -85,6 +92,7 @@ def lead(learner: Learner, stream: Stream, validator: Judge, checkpoint: Checkpo
 
     if learner.updates % options.valid_freq or not history.validations:
         validate()
+    publish(history)
     learner.smoothed.load_state_dict(best)
     log.info("Stopped after %d updates; keeping the model of update %d.", learner.updates, history.best_update)
     return history

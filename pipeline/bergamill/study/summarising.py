@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
@@ -14,9 +14,9 @@ from matplotlib.figure import Figure
 from bergamill.config.settings import SummarySettings
 from bergamill.study import statistics, vocabularies
 from bergamill.study.statistics import CURVE, Result
+from bergamill.text import markdown
 from bergamill.text.atomic import atomic_path, read_json, write_text
 from bergamill.text.streams import Row, read_rows
-from bergamill.text.tally import progress
 
 _SAMPLE_WORDS = 15
 _NOTES = (
@@ -26,11 +26,6 @@ _NOTES = (
     " finer cuts. A model has converged when it reaches the dev score that every model of its task reaches."
     " `gpt-larger` sets each small model against {baseline} in a larger one."
 )
-
-
-def _markdown(rows: Iterable[Row]) -> str:
-    header, *body = (f"| {' | '.join(row)} |" for row in rows)
-    return "\n".join([header, "|" + "---|" * (header.count("|") - 1), *body])
 
 
 def _table_rows(table: pd.DataFrame) -> Iterator[Row]:
@@ -55,7 +50,7 @@ def _segmentations(folders: Sequence[Path], texts: list[str]) -> Iterator[Row]:
             ),
         )
     total = sum(len(text.split()) for text in texts)
-    yield "*pieces per word*", *(f"{sum(len(ids) - 1 for ids in vocab.encode(texts)) / total:.2f}" for vocab in loaded)
+    yield "(pieces per word)", *(f"{sum(len(ids) - 1 for ids in vocab.encode(texts)) / total:.2f}" for vocab in loaded)
 
 
 def _curves(results: Sequence[Result]) -> Figure:
@@ -93,12 +88,11 @@ def run(
     write_text(table, found.to_csv(sep="\t", index=False, float_format="%.4f"))
     with atomic_path(curves) as partial:
         _curves(loaded).savefig(partial, format="png", dpi=110)
-    samples = _markdown(_segmentations(vocabs, [row[settings.column] for row in read_rows(dev)]))
+    samples = markdown.table(_segmentations(vocabs, [row[settings.column] for row in read_rows(dev)]))
     parts = [
         "# Segmenters compared",
         f"**{advice}**",
-        _markdown(_table_rows(found)),
+        markdown.table(_table_rows(found)),
         _NOTES.format(baseline=settings.baseline),
     ]
     write_text(text, "\n\n".join([*parts, f"![Learning curves]({curves.name})", samples]) + "\n")
-    progress.info("%s The whole study is in %s.", advice, text)

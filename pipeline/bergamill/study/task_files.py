@@ -45,7 +45,7 @@ def conllu_sentences(source: Source) -> Iterator[tuple[str, list[str], list[str]
 
 
 def _labelled(source: Source) -> Iterator[Row]:
-    """From a treebank, the label is the letters that begin a sentence's id; from a table, the column of fewer values."""
+    """From a treebank, the label is the letters that begin a sentence's id; from a table, the less varied column."""
     if source.suffix == "conllu":
         yield from (
             (" ".join(words), re.split(r"[^a-z]", name)[0] or "none") for name, words, _ in conllu_sentences(source)

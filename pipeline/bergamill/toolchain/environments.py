@@ -106,4 +106,5 @@ EFLOMAL = Environment(
 OPUSCLEANER = Environment("opuscleaner", "import opuscleaner.clean")
 BICLEANER_AI = Environment("bicleaner-ai", "import bicleaner_ai.classify")
 BICLEANER_AI_CUDA = Environment("bicleaner-ai-cuda", "import bicleaner_ai.classify")
-ENVIRONMENTS = {each.name: each for each in (OPUSTRAINER, EFLOMAL, OPUSCLEANER, BICLEANER_AI, BICLEANER_AI_CUDA)}
+COMET = Environment("comet", "import comet")
+ENVIRONMENTS = {each.name: each for each in (COMET, OPUSTRAINER, EFLOMAL, OPUSCLEANER, BICLEANER_AI, BICLEANER_AI_CUDA)}

@@ -7,6 +7,7 @@ from importlib import metadata
 from pathlib import Path
 
 from bergamill.text.atomic import write_json
+from bergamill.toolchain.devices import missing_gpu
 from bergamill.toolchain.environments import ENVIRONMENTS
 
 _PACKAGES = (
@@ -33,11 +34,10 @@ def _tried_gpus(gpus: int) -> list[str]:
         return []
     import torch
 
-    from bergamill.nmt import runtime
-
-    device = runtime.prepare(threads=1, gpus=gpus)
+    if (found := torch.cuda.device_count()) < gpus:
+        raise missing_gpu(gpus, found, f"PyTorch {torch.__version__}")
     # A build for another generation of card starts, and fails only at its first product.
-    (torch.ones(8, 8, device=device) @ torch.ones(8, 8, device=device)).sum().item()
+    (torch.ones(8, 8, device="cuda") @ torch.ones(8, 8, device="cuda")).sum().item()
     return [torch.cuda.get_device_name(index) for index in range(gpus)]
 
 

@@ -13,10 +13,10 @@ from bergamill.vocab.morphs import Cuts, MorphSegmenter
 from bergamill.vocab.statemorph_search import LONGEST_MORPH, STATES, count_path, one_pass
 
 log = logging.getLogger(__name__)
-_FIRST_TEMPERATURE, _COOLING, _WARM_PASSES, _COOLING_PASSES = 1.5, 0.95, 60, 20
+# Much hotter or longer, and every word melts into single letters for good.
+_TEMPERATURES = np.concatenate([1.3 * 0.99 ** np.arange(40), 0.87 * 0.85 ** np.arange(1, 9)])
 # A morph pays for itself only over many words, and they move one at a time. So spelling one starts cheap.
-_FIRST_LEXICON_WEIGHT = 0.05
-_W = 1
+_LEXICON_WEIGHTS = np.linspace(0.05, 1.2, len(_TEMPERATURES)).clip(max=1)
 _MOST_COLD_PASSES = 10
 _FIRST_CUT_CHANCE = 0.4
 
@@ -62,15 +62,13 @@ class StateMorph(MorphSegmenter):
             self._paths,
             self._model,
             self._barred,
-            _W * lexicon_weight * self._letter_cost,
+            lexicon_weight * self._letter_cost,
             noise,
         )
 
     def _anneal(self) -> None:
-        for weight in np.linspace(_FIRST_LEXICON_WEIGHT, 1, _WARM_PASSES):
-            self._pass(_FIRST_TEMPERATURE, weight)
-        for number in range(_COOLING_PASSES):
-            self._pass(_FIRST_TEMPERATURE * _COOLING**number)
+        for temperature, weight in zip(_TEMPERATURES, _LEXICON_WEIGHTS, strict=True):
+            self._pass(temperature, weight)
         cost = math.inf
         for _ in range(_MOST_COLD_PASSES):
             self._pass(0)

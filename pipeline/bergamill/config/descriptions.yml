@@ -1,0 +1,213 @@
+# What each key means, by the class of its section. The JSON Schema and docs/config-reference.md are made from it.
+Config:
+  experiment: The run's name, languages and choices.
+  datasets: The text to learn from and to score on.
+  dataset-options: Settings for single datasets, by their names as listed.
+  continuation: Models, a vocabulary or corpora to start from.
+  marian-args: Changes to the preset's models, under Marian's option names.
+  study: What the `study` target compares.
+  keep-intermediate-files: Keep each dataset's imported text after it is cleaned.
+  mirrors: For an address prefix, a local folder or another server that has the same files.
+  output-dir: Where runs go. A relative path is read from the working folder.
+Experiment:
+  name: The run's folder is OUTPUT_DIR/SRC-TRG/NAME.
+  src: The source language's code, such as `en`, `fil` or `zh_hant`.
+  trg: The target language's code.
+  preset: Model sizes and budgets. The default is `production`.
+  seed: Seeds sampling, shuffling and training.
+  best-model: The dev metric that picks the kept model and decides early stopping.
+  cleaning: The built-in cleaner's limits.
+  cleaner: What cleans parallel text.
+  opuscleaner-filters: A folder of OpusCleaner's filter files, or one file for all datasets.
+  opuscleaner-mode: With `defaults`, only the folder's default.filters.json is used.
+  bicleaner: How pairs are scored, and which are kept.
+  monocleaner: Fluency thresholds for mono text.
+  hplt-min-doc-score: The lowest HPLT document score that is read, from 0 to 10.
+  held-out: The dev and test sets that are taken from train where none is listed.
+  mono-max-sentences-src: Caps on `mono-src`. One number is a cap for each dataset.
+  mono-max-sentences-trg: Caps on `mono-trg`. One number is a cap for each dataset.
+  corpus-max-sentences: A cap on the merged parallel corpus.
+  dev-max-sentences: A cap on the merged dev set.
+  spm-sample-size: Lines from which the vocabulary is learnt.
+  segmenter: How words are cut into pieces.
+  spm-vocab-size: Pieces, a multiple of 8. The preset's size shrinks to fit a small corpus; this one does not.
+  spm-vocab-split: A vocabulary for each language. Advised where their scripts differ.
+  spm-norm-rule: SentencePiece's normalisation.
+  alignment-effort: Multiplies eflomal's iterations.
+  alignment-shards: Jobs that share the alignment of a corpus.
+  alignment-chunk-lines: The most lines that eflomal holds in memory at once.
+  augmentation: The chance of each change to a line, for teachers and students.
+  split-chunks: Jobs that share the scoring or translation of a corpus.
+  teacher-ensemble: Teachers, which differ by their seed.
+  teacher-mode: "`two-stage` ends on the original corpus alone; `one-stage` mixes in back-translations throughout."
+  teacher-decoder: What decodes a single teacher. `marian` is Bergamill's own search, which ensembles always use.
+  cefilter-drop: The share of the teacher's translations that the backward model cuts. With 0 it scores none.
+  student-model: The student's shape.
+  student-from-teacher: Start the student from those weights of the first teacher that fit.
+  student-references: The share of human translations in the student's data. With 1, no teacher is needed.
+  comet-model: A COMET model's folder or Hugging Face name, such as `Unbabel/wmt22-comet-da`. It adds that metric.
+  release-checks: Limits for the export, measured on the dev set in the real engine.
+ReleaseChecks:
+  max-quantization-loss: The chrF that 8 bits may cost against the float student.
+  max-shortlist-loss: The chrF that the shortlist may cost.
+  max-empty: The share of translations that may be empty.
+  max-looping: The share of translations that may repeat a stretch four times in a row.
+  min-numbers-kept: The share of numbers that must come through, of those that the reference has too.
+  on-miss: With `fail`, a model that misses a limit is not exported.
+Datasets:
+  train: Parallel corpora.
+  devtest: Merged into one set, for validation, calibration and release checks.
+  test: Scored one by one, and used for nothing else.
+  mono-src: Source text, which the teacher translates for the student.
+  mono-trg: Target text, which is back-translated for the teacher.
+LimitChanges: &limits
+  skip: Rules to leave out.
+  min-words: The fewest words on a side. For mono text the default is 2.
+  max-words: The most words on a side. For mono text the default is 200.
+  max-word-length: The most characters in a word.
+  min-letter-words: The least share of words that start with a letter of the language's script.
+  min-letters: The least share of characters that are such letters.
+  max-ratio: How many times as long as the other a side may be, in both words and characters.
+Cleaning:
+  <<: *limits
+  languages: Changes to these limits for one side, by its language's code.
+DatasetOptions:
+  format: The file's format, where its content misleads.
+  encoding: A legacy encoding, such as `windows-1252`.
+  delimiter: What stands between cells, such as `";"` or `tab`.
+  quoting: Whether cells are quoted as a spreadsheet quotes them.
+  header: Whether the first row names the columns.
+  columns: "For source and target: a number from 1, or the name of a column, a field or a TMX language."
+  member: The file to read in an archive. It may hold `[LANG]`.
+  sha256: The SHA-256 of each of the dataset's files.
+  cleaning: Changes to the limits for this dataset.
+  weight: How many times as often its sentences are trained on.
+Thresholds: &thresholds
+  default-threshold: Lines that score above it are kept. With 0, a dataset is not scored.
+  dataset-thresholds: Thresholds by dataset name.
+Bicleaner:
+  <<: *thresholds
+  scorer: What scores pairs.
+  model: Bicleaner AI's model, as a folder or a Hugging Face name, in the place of the published one.
+Monocleaner: &mono
+  mono-src: For source text.
+  mono-trg: For target text.
+DocumentScores: *mono
+HeldOut:
+  size: Pairs in each set, and at most 5% of the corpus.
+  min-words: Sources of this many words are taken first.
+MonoCaps:
+  total: Lines after merging.
+  per-dataset: Lines of each dataset.
+Augmentation:
+  upper-case: Both sides in capitals.
+  title-case: Both sides in title case.
+  remove-end-punct: The final mark leaves both sides.
+  typos: Typing errors in the source.
+  noise: A pair of random characters, the same on both sides, is added.
+  inline-noise: The same random characters follow two linked words.
+Continuation:
+  models: Given models.
+  vocab: A given SentencePiece vocabulary. The same file twice is a joint one.
+  corpora: Given corpora, which are neither cleaned nor scored.
+GivenModels:
+  backwards: Translates target to source.
+  teacher: Translates for the student.
+  student: A float student, or an 8-bit export.
+GivenModel:
+  urls: Folders, files, archives or addresses, one for each teacher; or a Hugging Face name. `url` takes one.
+  mode: Take it as it is, go on with its schedule, or train afresh from its weights.
+  type: Its form. `default` also recognises OPUS-MT's.
+  vocabs: Its own vocabularies, the one that it reads first, where they do not stand beside it.
+  prefix: Put before each source.
+  src-token: A multilingual Hugging Face model's token for the language that it reads.
+  trg-token: Its token for the language that it writes.
+Sides: &sides
+  src: The source side's file or address.
+  trg: The target side's file or address.
+GivenCorpora:
+  parallel: Added to `datasets.train`.
+  backtranslations: In the place of back-translating `mono-trg`.
+  distillation: The student's corpus. It needs a given vocabulary, and no teacher.
+GivenCorpus:
+  <<: *sides
+  tok-src: Mozilla's; ignored.
+  tok-trg: Mozilla's; ignored.
+  alignments: Mozilla's; ignored, since the corpus is aligned again.
+MarianArgs:
+  training-backward: The backward model.
+  training-teacher: Each teacher.
+  training-student: The student.
+  training-student-finetuned: Fine-tuning for 8 bits. What it does not set, it takes from the student.
+  decoding-backward: Back-translation.
+  decoding-teacher: The teachers' translation and evaluation.
+Training:
+  type: The kind of model. Only the backward one may be `s2s`.
+  dim-emb: The model's width.
+  dim-rnn: The width of an `s2s` model's GRUs.
+  enc-depth: Encoder layers.
+  dec-depth: Decoder layers.
+  transformer-heads: Attention heads.
+  transformer-dim-ffn: The width of the feed-forward blocks.
+  transformer-ffn-activation: Their activation.
+  transformer-decoder-autoreg: "`rnn` is the student's SSRU."
+  optimizer: Muon takes the layers' matrices, and leaves the rest to Adam.
+  optimizer-params: Adam's two betas and its epsilon.
+  learn-rate: The highest learning rate.
+  adam-rate-factor: Under Muon, Adam's rate as a multiple of it.
+  weight-decay: Each update shrinks matrices by this times the rate.
+  lr-warmup: Updates over which the rate rises.
+  lr-decay-inv-sqrt: The update from which the rate falls by the inverse square root.
+  lr-decay-linear: Let the rate fall to zero at `after-batches`.
+  clip-norm: The largest gradient norm; 0 is none.
+  label-smoothing: The share of each target that is spread over all pieces.
+  transformer-dropout: Dropout in a transformer.
+  dropout-rnn: Dropout in an `s2s` model.
+  exponential-smoothing: The rate of the moving average of the weights, which is what is validated and kept.
+  guided-alignment-weight: The weight of the loss that trains attention on word links.
+  sentencepiece-alphas: For source and target, how sharply segmentations are sampled; 0 takes the best one.
+  mini-batch-words: Pieces in a batch, padding included.
+  maxi-batch: Batches whose lines are sorted by length together.
+  optimizer-delay: Batches in an update, however many GPUs share them.
+  max-length: Longer pairs, in pieces, are left out.
+  after-batches: The most updates; 0 is no limit.
+  after-epochs: The most passes over the corpus; 0 is no limit.
+  early-stopping: Validations without a gain that end a stage; 0 is never.
+  valid-freq: Updates between validations.
+  save-freq: Updates between checkpoints.
+  disp-freq: Updates between progress lines.
+  beam-size: The beam of validation.
+  precision: "`mixed` is 16 bits on a GPU, and bfloat16 on a CPU that is faster at it."
+Decoding:
+  beam-size: The beam, and the number of translations from which chrF chooses.
+  normalize: The power of the length by which scores are divided.
+  mini-batch-words: Source pieces in a batch.
+  max-length: Longer sources, in pieces, are left out.
+  max-length-factor: How many times as long as its source a translation may be.
+  maxi-batch: Lines that are sorted by length together.
+  precision: "`mixed` is 16 bits on a GPU; on a CPU it is 8 bits in CTranslate2, and bfloat16 where that is faster."
+  output-sampling: "`[topk, N]` draws each piece from the likeliest N."
+Study:
+  segmenters: Those to compare. `bpe`, or else the first, is the baseline.
+  side: The language that is studied.
+  seeds: Runs of each experiment.
+  vocab-size: Pieces, the same for all.
+  max-sentences: The most lines to train on.
+  model: The size of the models.
+  larger-model: The size of the baseline's larger language model.
+  updates: Of each language or translation model.
+  fine-tuning-updates: Of each downstream task.
+  mini-batch-words: Pieces in an update.
+  learn-rate: Muon's highest rate. Fine-tuning takes a third.
+  classification: A table of text and label, or CoNLL-U, whose label is the letters that begin a sentence's id.
+  tagging: CoNLL-U, whose universal tags are predicted.
+  generation: Pairs of a text and its paraphrase.
+Size:
+  dim-emb: The width.
+  depth: Layers. A translation model has half as many again as its decoder.
+TaskFiles: &task
+  train: A `file_` or `url_` dataset to learn from. A tenth of it is the dev set.
+  test: One to score on.
+GenerationFiles:
+  <<: *task
+  pivot: The files are parallel text, in which two translations of one sentence count as paraphrases.

@@ -1,0 +1,53 @@
+"""Score translations with COMET, a program in an environment of its own."""
+
+import json
+import subprocess
+from pathlib import Path
+
+from bergamill.config.datasets import Places
+from bergamill.config.settings import CometSettings
+from bergamill.errors import UserError
+from bergamill.locations import workflow_folder
+from bergamill.text.atomic import read_json, write_json
+from bergamill.text.streams import read_rows
+from bergamill.toolchain.environments import COMET
+from bergamill.toolchain.model_hub import model_folder
+
+
+def _ask(checkpoint: Path, rows: list[list[str]], threads: int, gpus: int) -> dict[str, float]:
+    request = json.dumps({"checkpoint": str(checkpoint), "rows": rows, "threads": threads, "gpus": gpus})
+    command = [COMET.program("python"), workflow_folder() / "envs" / "comet_score.py"]
+    result = subprocess.run(command, input=request, stdout=subprocess.PIPE, text=True)
+    if result.returncode:
+        raise UserError(
+            f"COMET failed with {checkpoint}; the log has its words. Check experiment.comet-model, or remove it."
+        )
+    return json.loads(result.stdout.splitlines()[-1])
+
+
+def _checkpoint(settings: CometSettings, places: Places, offline: bool) -> Path:
+    checkpoint = model_folder(settings.model, places, offline) / "checkpoints" / "model.ckpt"
+    if not checkpoint.exists():
+        raise UserError(f"{checkpoint} is not there. Give experiment.comet-model a COMET model's folder or name.")
+    return checkpoint
+
+
+def fetch(*, settings: CometSettings, places: Places, record: Path) -> None:
+    """Scoring one line also fetches the encoder's files, and shows now whether COMET works."""
+    _ask(_checkpoint(settings, places, offline=False), [["Hello", "Hallo", "Hallo"]], threads=1, gpus=0)
+    write_json(record, {"model": settings.model})
+
+
+def run(
+    *,
+    settings: CometSettings,
+    places: Places,
+    translations: Path,
+    others: Path,
+    metrics: Path,
+    threads: int = 1,
+    gpus: int = 0,
+) -> None:
+    answer = _ask(_checkpoint(settings, places, offline=True), list(read_rows(translations)), threads, gpus)
+    score = {"score": 100 * answer["score"], "signature": f"model:{settings.model}|version:{answer['version']}"}
+    write_json(metrics, read_json(others) | {"metrics": {"comet": score}})

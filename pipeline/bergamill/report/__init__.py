@@ -1,0 +1,1 @@
+"""The page that describes a run, finished or not."""
