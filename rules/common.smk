@@ -45,7 +45,7 @@ def step(name, subject=""):
     def command(wildcards, input, output, threads, resources):
         files = {key: value for key, value in [*input.items(), *output.items()] if key != "after"}
         # On one's own machine nothing enforces a runtime, unless the profile states a limit.
-        minutes = resources.minutes if stated("max_runtime") or not workflow.is_main_process else 0
+        minutes = resources.runtime if stated("max_runtime") or not workflow.is_main_process else 0
         return command_line(name, subject.format(**wildcards), SNAPSHOT, (threads, resources.gpu, minutes), files)
 
     return {

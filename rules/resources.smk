@@ -3,6 +3,7 @@
 import math
 
 from bergamill.cli.resources import needs
+from bergamill.text.atomic import read_json
 from bergamill.toolchain.devices import visible_gpus
 
 RESOURCES = ("mem_mb", "disk_mb", "runtime", "gpu")
@@ -12,12 +13,15 @@ MANY_CORES = 1 if resolved.experiment.preset == "smoke" else 16
 FOR_GPU_JOBS = {"gpu_partition": "slurm_partition", "gpu_qos": "qos", "gpu_type": "gpu_model"}
 
 
-def stated(name):
-    return workflow.global_resources.get(name).value
-
-
-if stated("gpu") is None:
-    workflow.register_resource("gpu", len(visible_gpus()))
+# Snakemake does not tell a cluster job what the profile states, and the job would not know that it has a GPU.
+STATED_FILE = resolved.run_folder / "config/resources.json"
+if workflow.is_main_process:
+    if workflow.global_resources.get("gpu").value is None:
+        workflow.register_resource("gpu", len(visible_gpus()))
+    STATED = dict(workflow.global_resources.unwrapped_items())
+else:
+    STATED = read_json(STATED_FILE)
+stated = STATED.get
 GPUS = stated("gpu")
 ONE_GPU = min(1, GPUS)
 # On a CPU, shards side by side use the cores better than threads do.
@@ -52,8 +56,6 @@ def asking(name, gpu=0):
         return lambda wildcards, input, attempt: min(limit, attempt * need.of(corpus_gb(input)))
 
     amounts = {resource: amount(resource, need) for resource, need in needs(resolved, name)._asdict().items()}
-    # Snakemake tells a cluster job its other resources, but not its runtime.
-    amounts["minutes"] = amounts["runtime"]
     site = workflow.resource_settings.default_resources or {}
     return (
         amounts

@@ -13,6 +13,7 @@ from bergamill.errors import ERROR_PREFIX, NOTICE_PREFIX, UserError
 from bergamill.locations import cache_folder
 from bergamill.runs import ownership
 from bergamill.runs.job_state import CONTROLLER_VARIABLE, JobState
+from bergamill.text.atomic import read_json, write_json
 
 SWITCHES = ("retrain", "allow-cpu")
 LOOKING_OPTIONS = (
@@ -141,6 +142,8 @@ onstart:
         if objection and not switched_on(switch):
             refuse(objection)
     write_snapshot(resolved)
+    if not STATED_FILE.exists() or read_json(STATED_FILE) != STATED:
+        write_json(STATED_FILE, STATED)
     resubmit_paused_jobs(workflow.scheduler)
     if workflow.local_exec:
         os.environ[CONTROLLER_VARIABLE] = str(os.getpid())

@@ -10,6 +10,7 @@ import yaml
 from slurm_node import slurm_node, wait_until
 
 import toy
+from bergamill.runs.job_state import JobState
 from harness import ROOT, in_fxtranslate, run, run_folder, share_equal
 
 GPU_RULES = {
@@ -41,10 +42,9 @@ def rule(record):
 
 def test_a_run_goes_through_slurm_to_an_export(tmp_path):
     # The teacher needs more than its job's one minute.
-    teacher = {"after-batches": 4500, "valid-freq": 1500, "disp-freq": 20}
+    teacher = {"after-batches": 3600, "valid-freq": 1200, "disp-freq": 20}
     config = toy.write_config(tmp_path, datasets={"mono-src": []}, marian_args={"training-teacher": teacher})
     write_profile(tmp_path)
-    run(config, "--until", "merge")
     run(config, "--until", "vocab")
     folder, command = run_folder(config), [sys.executable, "-m", "bergamill", "run", config, "--profile", "site"]
     log = folder / "logs/teacher/teacher-1.log"
@@ -83,6 +83,7 @@ def test_a_run_goes_through_slurm_to_an_export(tmp_path):
 
     assert last.returncode == 0
     assert "time is nearly up" in log.read_text()
+    assert JobState.read(log).gpus == 1
     assert {rule(each) for each in records if "gpu:card:1" in each.get("TresPerJob", "")} == GPU_RULES
     assert {rule(each) for each in records if each["Partition"] == "cards"} == GPU_RULES
     assert GPU_RULES.isdisjoint(rule(each) for each in records if "TresPerJob" not in each)

@@ -50,7 +50,7 @@ def _deadline(minutes: int) -> float | None:
     """The job's clock began before this process did, and saving takes time too."""
     if minutes and _DEADLINE_VARIABLE not in os.environ:
         end = min(time.time() + 60 * minutes, slurm.end_of_own_job())
-        os.environ[_DEADLINE_VARIABLE] = str(end - min(20 * minutes, 300))
+        os.environ[_DEADLINE_VARIABLE] = str(end - min((end - time.time()) / 3, 300))
     return float(os.environ[_DEADLINE_VARIABLE]) if minutes else None
 
 
@@ -151,10 +151,10 @@ def main(arguments: list[str]) -> int:
         "TORCHELASTIC_RUN_ID" in os.environ,
     )
     # For trying a cluster's set-up where its GPU nodes have no working card.
-    job.gpus *= os.environ.get("BERGAMILL_DEVICE") != "cpu"
+    given, job.gpus = job.gpus, 0 if os.environ.get("BERGAMILL_DEVICE") == "cpu" else job.gpus
     os.environ.update(dict.fromkeys(_THREAD_VARIABLES, str(job.threads)))
     signal.signal(signal.SIGTERM, _stop)
-    before, state = JobState.read(job.log), JobState(gpus=job.gpus)
+    before, state = JobState.read(job.log), JobState(gpus=given)
     state.seconds = before.seconds if before and before.state in ("paused", "stopped") and job.step == "train" else 0
     _log_to(job.log, state.warnings)
     try:
