@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: install quickstart lint test test-integration bench
+.PHONY: install quickstart lint test test-integration test-gpu bench bench-scale bench-quality
 
 install: $(INSTALLED)
 
@@ -28,3 +28,16 @@ test: lint
 # Needs the programs that .ci/run installs. A test whose program is missing is skipped, and says so.
 test-integration: $(INSTALLED)
 	$(BIN)/pytest --numprocesses 2 -rs tests/integration/test_*.py
+
+test-gpu: $(INSTALLED)
+	$(BIN)/pytest -rs tests/test_gpu.py
+
+# For Marian itself as the peer: make bench ARGS='--marian PATH'
+bench: $(INSTALLED)
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.speed $(ARGS)
+
+bench-scale: $(INSTALLED)
+	$(BIN)/python -m benchmarks.scale $(ARGS)
+
+bench-quality: $(INSTALLED)
+	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.quality $(ARGS)

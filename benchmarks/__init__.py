@@ -1,0 +1,1 @@
+"""Measurements of speed and quality, each beside a peer. They read public data from ../shared/data."""

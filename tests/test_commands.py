@@ -83,6 +83,7 @@ def test_a_failed_job_is_named_with_its_cause_and_log(tmp_path):
 
     assert "mono.qaa has 380 lines and mono.qab has 600" in failure
     assert "Its log is" in failure
+    assert "mono.qaa has 380 lines" in (run_folder(config) / "report/index.html").read_text()
     assert failure.splitlines()[-2] in bergamill("status", config).stdout
 
 

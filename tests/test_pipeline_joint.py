@@ -5,12 +5,15 @@ import hashlib
 import json
 import re
 import shutil
+import zipfile
 
 import pytest
 
 import toy
 from bergamill.cli.jobs import TARGETS as EVERY_TARGET
+from bergamill.nmt.npz import StoredModel
 from bergamill.text.streams import read_rows
+from bergamill.vocab.pieces import Vocabs
 from harness import bergamill, in_fxtranslate, in_wasm, run, run_folder, scores, share_equal
 
 TARGETS = [target for target in EVERY_TARGET if target != "study"]
@@ -79,6 +82,70 @@ def test_the_metadata_describes_the_model_file(folder):
 
     assert (metadata["byteSize"], metadata["hash"]) == (len(model), hashlib.sha256(model).hexdigest())
     assert (metadata["sourceLanguage"], metadata["modelConfig"]["dec-cell"]) == ("qaa", "ssru")
+
+
+def test_the_registry_entry_and_the_float_student_match_the_export(folder):
+    export = folder / "export"
+    entry = json.loads((export / "registry.json").read_text())["qaaqab"]
+
+    assert entry.keys() == {"model", "lex", "vocab"}
+    for file in entry.values():
+        packed = (export / f"{file['name']}.gz").read_bytes()
+        content = gzip.decompress(packed)
+        assert (file["size"], file["estimatedCompressedSize"]) == (len(content), len(packed))
+        assert file["expectedSha256Hash"] == hashlib.sha256(content).hexdigest()
+    assert StoredModel.read(export / "float/model.npz", Vocabs.load([export / "float/vocab.spm"])).languages == [
+        "qaa",
+        "qab",
+    ]
+    assert "| train | file_train.tsv | 1,500 | " in (export / "README.md").read_text()
+    assert (export / "tokenizer.json").exists()
+
+
+def test_files_that_do_not_load_are_an_error(folder, tmp_path):
+    shutil.copytree(folder / "export", tmp_path / "export")
+    model = tmp_path / "export/model.qaaqab.intgemm.alphas.bin.gz"
+    model.write_bytes(gzip.compress(gzip.decompress(model.read_bytes())[:9000]))
+
+    assert "The engine cannot load" in bergamill("translate", tmp_path / "export", status=1).stderr
+
+
+def test_a_missed_release_check_is_loud_or_fails_the_run_as_the_user_asks(moved):
+    config = toy.write_config(moved, {"release-checks": {"max-shortlist-loss": -50, "on-miss": "fail"}})
+    report = run_folder(config) / "report/index.html"
+
+    assert "misses release checks: The shortlist costs" in run(config, status=1).stderr
+    assert not (run_folder(config) / "export").exists()
+    assert "The run has failed" in report.read_text()
+
+    assert (
+        "Warning: RELEASE CHECK MISSED"
+        in run(toy.write_config(moved, {"release-checks": {"max-shortlist-loss": -50}})).stdout
+    )
+    assert "1 release check was missed" in report.read_text()
+
+
+def test_two_runs_are_compared_with_significance(finished, folder, moved):
+    other = run_folder(toy.write_config(moved))
+    (path,) = other.glob("evaluation/quantized/*.tsv")
+    toy.write_tsv(path, [(source, reference, output[::-1]) for source, reference, output in read_rows(path)])
+
+    output = bergamill("compare", finished[0], other).stdout
+
+    assert re.search(r"quantized +chrF .* A is better", output)
+    assert re.search(r"student +BLEU .* no clear difference", output)
+
+
+def test_tensorboard_and_snakemakes_report_have_the_curves(moved):
+    config = toy.write_config(moved)
+    (events,) = run_folder(config).glob("models/teacher-1/tensorboard/events.*")
+
+    bergamill("run", config, "--", "--report", moved / "figures.zip", cwd=moved)
+
+    assert events.read_bytes().count(b"dev/chrf") == 3
+    assert {"curves.png", "scores.tsv"} < {
+        name.rpartition("/")[2] for name in zipfile.ZipFile(moved / "figures.zip").namelist()
+    }
 
 
 def test_back_translations_stand_on_the_source_side_of_their_own_lines(folder):

@@ -1,0 +1,158 @@
+"""A wheel and a git address, installed outside the checkout; a StateMorph run; its pages in headless Chromium."""
+
+import http.client
+import os
+import re
+import shutil
+import site
+import subprocess
+import sys
+from contextlib import contextmanager
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+import toy
+from harness import ROOT, in_fxtranslate, in_wasm, run_folder, share_equal
+
+TRAP = '<img src=x onerror="document.title=1"><script>document.title=1</script> 1 2 3 4 5 6'
+QUIET = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
+SOURCES, REFERENCES = map(list, zip(*toy.UNSEEN, strict=True))
+PLAIN = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+
+
+def installed(folder, requirement):
+    """A new environment with Bergamill alone. It sees this one's other packages, and not its editable checkout."""
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder], check=True)
+    subprocess.run(
+        [
+            sys.executable,
+            "-m",
+            "pip",
+            "--python",
+            folder / "bin/python",
+            "install",
+            "--quiet",
+            "--no-deps",
+            requirement,
+        ],
+        check=True,
+        env=PLAIN,
+    )
+    (packages,) = folder.glob("lib/*/site-packages")
+    (packages / "others.pth").write_text(site.getsitepackages()[0])
+    return folder / "bin/bergamill"
+
+
+def run_installed(command, folder, **experiment):
+    config = toy.write_config(folder, experiment, {"mono-src": [], "mono-trg": []})
+    toy.write_tsv(folder / "train.tsv", [(TRAP, "wex"), *toy.TRAIN])
+    subprocess.run([command, "run", config.name], cwd=folder, check=True, env=PLAIN)
+    return run_folder(config)
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    home = tmp_path_factory.mktemp("from a wheel")
+    subprocess.run([sys.executable, "-m", "build", "--outdir", home / "dist", ROOT], check=True, capture_output=True)
+    command = installed(home / "my env", *(home / "dist").glob("*.whl"))
+    return run_installed(command, home / "my work", segmenter="statemorph")
+
+
+@pytest.fixture
+def page():
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("chromium is not installed")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium, args=QUIET, chromium_sandbox=bool(os.geteuid()))
+        yield browser.new_page()
+        browser.close()
+
+
+@contextmanager
+def trying(export):
+    with subprocess.Popen(
+        [sys.executable, "-m", "bergamill", "try", export], stdout=subprocess.PIPE, text=True
+    ) as process:
+        try:
+            yield int(re.search(r"localhost:(\d+)", process.stdout.readline())[1])
+        finally:
+            process.terminate()
+
+
+def test_a_statemorph_export_from_the_wheel_runs_in_both_engines(folder):
+    for engine in (in_wasm, in_fxtranslate):
+        assert share_equal(engine(folder / "export", SOURCES), REFERENCES) > 0.9
+
+
+def test_an_install_from_a_git_address_finishes_a_run_with_bpe(tmp_path):
+    if not (ROOT / ".git").exists():
+        pytest.skip("this is no git checkout")
+    command = installed(tmp_path / "env", f"git+{ROOT.as_uri()}")
+
+    folder = run_installed(command, tmp_path / "any folder", segmenter="bpe", **{"cefilter-drop": 0})
+
+    assert share_equal(in_fxtranslate(folder / "export", SOURCES), REFERENCES) > 0.9
+
+
+def test_the_report_works_offline_and_corpus_text_stays_text(folder, page):
+    requests = []
+    page.on("request", lambda request: requests.append(request.url))
+
+    page.goto((folder / "report/index.html").as_uri())
+
+    expect(page.locator(".verdict")).to_contain_text("Exported")
+    expect(page.locator("#data ~ details .sample", has_text="onerror").first).to_contain_text(TRAP)
+    assert page.locator("h2").all_inner_texts() == [
+        "Warnings",
+        "Release checks",
+        "Data",
+        "Training",
+        "Robustness",
+        "Sentences",
+        "Word links",
+        "Size, speed and cost",
+    ]
+    assert (page.locator("script").count(), page.title()) == (0, "qaa-qab toy: Bergamill report")
+    assert page.evaluate("[...document.images].every(image => image.naturalWidth > 500)")
+    assert [address for address in requests if not address.startswith("data:")] == [page.url]
+
+
+def test_the_page_translates_text_and_html_as_one_types(folder, page):
+    with trying(folder / "export") as port:
+        page.goto(f"http://localhost:{port}/")
+        source, target = page.locator("#source"), page.locator("#target")
+        expect(page.locator("#status")).to_contain_text("Ready", timeout=60_000)
+
+        source.press_sequentially(SOURCES[0])
+        expect(target).to_have_text(REFERENCES[0])
+
+        page.locator("#html").check()
+        source.fill("")
+        source.press_sequentially("<b>ilt</b> gemo krim mira")
+        expect(target).to_have_text("zik <b>xoy</b> ixxo cym")
+        expect(page.frame_locator("#rendered").locator("b")).to_have_text("xoy")
+
+        source.fill('<script>parent.document.title = "ran"</script><img src=x onerror="parent.document.title = 1">gemo')
+        expect(target).to_contain_text("<script>")
+        assert page.title() == "Try the model"
+
+
+def test_the_server_gives_nothing_else(folder):
+    def status(path, host="localhost"):
+        connection = http.client.HTTPConnection("127.0.0.1", port)
+        connection.request("GET", path, headers={"Host": host})
+        return connection.getresponse().status
+
+    with trying(folder / "export") as port:
+        assert status("/export/model.bin") == 200
+        assert {
+            status(path) for path in ("/export/", "/export/../config/format.json", "/engine/%2e%2e/x", "/README.md")
+        } == {404}
+        assert status("/export/model.bin", host="example.org") == 403

@@ -1,0 +1,111 @@
+import json
+import sys
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sacrebleu.metrics import CHRF
+
+import toy
+from bergamill.bergamot.model_card import _published
+from bergamill.config.datasets import Places
+from bergamill.config.schema import ReleaseChecks
+from bergamill.config.settings import CometSettings
+from bergamill.evaluation import comet, release_checks, significance
+from bergamill.text import markdown
+from bergamill.text.metrics import corpus_scores, sentence_chrf
+
+REFERENCES = [trg for _, trg in toy.UNSEEN]
+
+
+@pytest.mark.parametrize(
+    ("language", "tokenizer", "text"),
+    [
+        ("zh_hant", "zh", "我們喜歡音樂"),
+        ("ja", "ja-mecab", "私は音楽が好きです"),
+        ("ko", "ko-mecab", "나는 음악을 좋아합니다"),
+        ("de", "13a", "Wir mögen die Musik"),
+    ],
+)
+def test_bleu_uses_the_languages_tokenizer(language, tokenizer, text):
+    scores = corpus_scores([text], [text], language)
+
+    assert f"tok:{tokenizer}" in scores["bleu"].signature
+    assert scores["bleu"].value == pytest.approx(100)
+    assert "nw:2" in scores["chrf++"].signature
+
+
+@given(candidate=st.text("ab ä", max_size=20), reference=st.text("ab ä", max_size=20))
+def test_the_fast_chrf_is_sacrebleus(candidate, reference):
+    assert sentence_chrf([candidate], reference) == [pytest.approx(CHRF().sentence_score(candidate, [reference]).score)]
+
+
+def test_noise_is_told_from_a_real_difference():
+    def spoilt(every, first=0):
+        return [text[::-1] if n % every == first else text for n, text in enumerate(REFERENCES)]
+
+    def p(first, second):
+        return significance.paired(first, second, REFERENCES, "de")[1]["chrf"]["p"]
+
+    assert p(spoilt(2), spoilt(10)) < 0.01
+    assert p(spoilt(10), spoilt(10, 1)) > 0.05
+    assert p(spoilt(10), spoilt(10)) == 1
+
+
+def test_release_checks_find_loss_empty_and_looping_output_and_lost_numbers():
+    sources, references = (
+        ["room 12", "year 1,984", "ha ha ha ha", "good"],
+        ["Raum 12", "Jahr 1984", "ha ha ha ha", "gut"],
+    )
+    shipped = ["", "Jahr 1984", "ha ha ha ha", "sehr sehr sehr sehr gut"]
+
+    measured = release_checks.measure(sources, references, references, references, shipped)
+
+    checks = release_checks.judge(measured, ReleaseChecks(max_empty=0.25))
+    assert [measured[key] for key in ("max-quantization-loss", "max-empty", "max-looping", "min-numbers-kept")] == [
+        0,
+        0.25,
+        0.25,
+        0.5,
+    ]
+    assert [check["key"] for check in checks if not check["passed"]] == [
+        "max-shortlist-loss",
+        "max-looping",
+        "min-numbers-kept",
+    ]
+
+
+def test_comet_gets_source_reference_and_translation_with_a_stand_in_for_its_package(tmp_path, monkeypatch):
+    (tmp_path / "comet.py").write_text(
+        "from types import SimpleNamespace as Made\n"
+        "def predict(rows, **_): return Made(system_score=(rows == [{'src': 'a', 'ref': 'b', 'mt': 'c'}]) / 2)\n"
+        "def load_from_checkpoint(path): return Made(predict=predict)"
+    )
+    for name, text in (
+        ("unbabel_comet-2.dist-info/METADATA", "Name: unbabel-comet\nVersion: 2"),
+        ("model/checkpoints/model.ckpt", ""),
+        ("others", '{"model": "student"}'),
+    ):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    monkeypatch.setattr("bergamill.toolchain.environments.Environment.program", lambda *_: sys.executable)
+    files = {
+        "translations": toy.write_tsv(tmp_path / "rows", ["abc"]),
+        "others": tmp_path / "others",
+        "metrics": tmp_path / "out",
+    }
+
+    comet.run(settings=CometSettings(model="model"), places=Places(tmp_path, {}), **files)
+
+    assert json.loads(files["metrics"].read_text()) == {
+        "model": "student",
+        "metrics": {"comet": {"score": 50, "signature": "model:model|version:2"}},
+    }
+
+
+def test_a_model_card_has_no_local_folder_or_secret_and_its_text_stays_text():
+    written = {"train": ["file_/home/me/a.tsv", "url_https://me:secret@example.org/b.gz?token=1"], "url": "/data/model"}
+
+    assert _published(written) == {"train": ["file_a.tsv", "url_https://example.org/b.gz"], "url": "model"}
+    assert markdown.table([["a_b"], ["<b>|*"]]) == "| a_b |\n|---|\n| \\<b\\>\\|\\* |"
