@@ -1,9 +1,12 @@
 """The smoke preset through a real Slurm, with a controller that is cancelled and one that is killed."""
 
+import os
 import re
+import signal
 import subprocess
 import sys
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 import yaml
@@ -41,16 +44,26 @@ def rule(record):
 
 
 def test_a_run_goes_through_slurm_to_an_export(tmp_path):
-    # The teacher needs more than its job's one minute.
-    teacher = {"after-batches": 3600, "valid-freq": 1200, "disp-freq": 20}
+    teacher = {"after-batches": 500, "valid-freq": 250, "disp-freq": 5}
     config = toy.write_config(tmp_path, datasets={"mono-src": []}, marian_args={"training-teacher": teacher})
     write_profile(tmp_path)
     run(config, "--until", "vocab")
     folder, command = run_folder(config), [sys.executable, "-m", "bergamill", "run", config, "--profile", "site"]
     log = folder / "logs/teacher/teacher-1.log"
 
+    def said():
+        with suppress(FileNotFoundError):
+            return log.read_text()
+        return ""
+
     def updates():
-        return log.read_text().count("Update ") if log.exists() else 0
+        return said().count("Update ")
+
+    def hold_the_trainer(after):
+        """So that its work outlasts what follows, however fast the machine is. Slurm wakes a job to cancel it."""
+        wait_until(lambda: updates() > after)
+        os.kill(pid := JobState.read(log).pid, signal.SIGSTOP)
+        return pid
 
     def teachers():
         return sum("train_teacher" in job for job in node.queue())
@@ -62,6 +75,7 @@ def test_a_run_goes_through_slurm_to_an_export(tmp_path):
         assert "controller already" in node.ask(*command, "--submit", cwd=tmp_path)
         wait_until(lambda: updates() or not node.queue())
         assert updates(), (folder / "controller.log").read_text()
+        hold_the_trainer(after=0)
         assert re.search(
             r"teacher-1 is running.\s+Update \d+", node.ask(*command[:3], "status", *command[4:], cwd=tmp_path)
         )
@@ -72,11 +86,17 @@ def test_a_run_goes_through_slurm_to_an_export(tmp_path):
 
         before = updates()
         with node.start(*command, cwd=tmp_path) as killed:
-            wait_until(lambda: updates() > before)
+            hold_the_trainer(after=before)
             killed.kill()
         assert teachers() == 1
 
         with node.start(*command, cwd=tmp_path, stdout=subprocess.DEVNULL) as last:
+            wait_until(lambda: said().count("Resuming") >= 2 or teachers() > 1)
+            assert teachers() == 1
+            held = hold_the_trainer(after=updates())
+            # Until 12 seconds of the job's one minute are left.
+            wait_until(lambda: re.search(r"train_teacher\S* 0:(0\d|1[0-2])\b", node.ask("squeue", "--format=%k %L")))
+            os.kill(held, signal.SIGCONT)
             wait_until(lambda: last.poll() is not None or teachers() > 1, 1500)
             last.terminate()
         records = node.records()

@@ -12,7 +12,7 @@ import sys
 import time
 from collections.abc import Callable
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import Any, get_type_hints
 
@@ -24,7 +24,7 @@ from bergamill.config.schema import Config
 from bergamill.errors import ERROR_PREFIX, OutOfTime, Stopped, UserError
 from bergamill.locations import cache_folder
 from bergamill.runs import slurm
-from bergamill.runs.job_state import JobState, watched
+from bergamill.runs.job_state import JobState, log_carried_on, watched
 from bergamill.text.atomic import write_json
 from bergamill.text.tally import progress
 from bergamill.toolchain.devices import claimed_gpus
@@ -156,11 +156,12 @@ def main(arguments: list[str]) -> int:
     signal.signal(signal.SIGTERM, _stop)
     before, state = JobState.read(job.log), JobState(gpus=given)
     state.seconds = before.seconds if before and before.state in ("paused", "stopped") and job.step == "train" else 0
-    _log_to(job.log, state.warnings)
     try:
-        if not is_worker:
-            state.write(job.log)
-        _run(job, options, arguments)
+        with log_carried_on(job.log) if job.step in TRAINING_STEPS and not is_worker else nullcontext():
+            _log_to(job.log, state.warnings)
+            if not is_worker:
+                state.write(job.log)
+            _run(job, options, arguments)
         state.state = "done"
     except OutOfTime:
         state.state = "paused"

@@ -62,6 +62,20 @@ class JobState:
 
 
 @contextmanager
+def log_carried_on(log: Path) -> Iterator[None]:
+    """Snakemake deletes a job's log before it starts the job again. A hard link keeps it until the work is done."""
+    kept = log.with_name(f".{log.name}")
+    log.parent.mkdir(parents=True, exist_ok=True)
+    with suppress(OSError):
+        log.hardlink_to(kept)
+    with suppress(OSError):
+        log.touch()
+        kept.hardlink_to(log)
+    yield
+    kept.unlink(missing_ok=True)
+
+
+@contextmanager
 def watched(log: Path) -> Iterator[None]:
     """Show that the job lives, and end it if its controller dies: the next one would start it a second time."""
     controller, over = int(os.environ.get(CONTROLLER_VARIABLE) or 0), threading.Event()
