@@ -22,15 +22,15 @@ from harness import bergamill, shared
 SEGMENTERS = ["unigram", "bpe", "morfessor", "statemorph"]
 _RNG = random.Random(0)
 STEMS = sorted({"".join(_RNG.choice("bdgkmprtv") + _RNG.choice("aeou") for _ in range(3)) for _ in range(70)})
-# An invented language with a stem, then maybe a plural, then a case.
+# An invented language with a stem, then maybe a plural, then maybe a case.
 MORPHS = {
     "".join(parts): [part for part in parts if part]
     for stem in STEMS
     for number in ("", "ih")
-    for case in ("ssy", "lly", "fyn", "czi", "jyw")
+    for case in ("", "ssy", "lly", "fyn", "czi", "jyw")
     for parts in [(stem, number, case)]
 }
-LINES = [" ".join(_RNG.sample(sorted(MORPHS), 4)).capitalize() + _RNG.choice([".", " (12)?"]) for _ in range(1500)]
+LINES = [" ".join(_RNG.sample(sorted(MORPHS), 4)).capitalize() + _RNG.choice([".", " (12)?", " 4>x<0"]) for _ in range(1500)]
 
 
 def settings(segmenter, size=440):

@@ -14,6 +14,7 @@ def as_tokenizer(proto: bytes) -> Tokenizer | None:
     if model.trainer_spec.model_type != spm.TrainerSpec.UNIGRAM:
         return None
     # SentencePiece always takes a user's symbol, and never reads the name of a byte or of an unused piece as one.
+    # Those names still win here over two or more characters that have no piece.
     lowest = min(piece.score for piece in model.pieces)
     scores = [
         piece.score if piece.type == _KINDS.NORMAL else 0 if piece.type == _KINDS.USER_DEFINED else 100 * lowest
