@@ -30,7 +30,9 @@ MORPHS = {
     for case in ("", "ssy", "lly", "fyn", "czi", "jyw")
     for parts in [(stem, number, case)]
 }
-LINES = [" ".join(_RNG.sample(sorted(MORPHS), 4)).capitalize() + _RNG.choice([".", " (12)?", " 4>x<0"]) for _ in range(1500)]
+LINES = [
+    " ".join(_RNG.sample(sorted(MORPHS), 4)).capitalize() + _RNG.choice([".", " (12)?", " 4>x<0"]) for _ in range(1500)
+]
 
 
 def settings(segmenter, size=440):

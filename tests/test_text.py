@@ -7,12 +7,15 @@ from concurrent.futures.process import BrokenProcessPool
 
 import pytest
 import zstandard
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from bergamill.errors import UserError
 from bergamill.text.parallel import ordered_map
 from bergamill.text.sampling import sample_rows
 from bergamill.text.selection import above_worst, best_of_each_key
 from bergamill.text.streams import read_lines, read_rows, write_rows
+from bergamill.text.words import icu_spans, word_spans
 
 
 def test_only_lf_ends_a_line(tmp_path):
@@ -73,3 +76,9 @@ def test_a_worker_that_raises_or_dies_fails_the_step():
         list(ordered_map(lambda n: 1 / (n - 2), range(50), workers=2))
     with pytest.raises(BrokenProcessPool):
         list(ordered_map(lambda n: n == 2 and os._exit(1), range(50), workers=2))
+
+
+@given(st.text(st.sampled_from([*map(chr, range(0x20, 0x180)), *"ΑΡΣώЀѿ“”„«»–—", *"  ..,,::;;ab12" * 30]), max_size=8))
+@settings(max_examples=5000)
+def test_plain_text_is_cut_as_icu_cuts_it(text):
+    assert word_spans(text) == icu_spans(text)

@@ -28,8 +28,9 @@ resources:
   # controller_runtime: 10080
 max-threads: 16
 
-# Jobs in the queue at once, and cores of the login node for downloads and the toolchain.
+# Jobs in the queue at once, their cores together, and cores of the login node for downloads and the toolchain.
 jobs: 50
+cores: 800
 local-cores: 2
 retries: 2
 keep-going: true

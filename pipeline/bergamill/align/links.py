@@ -1,13 +1,20 @@
 """Links between positions, written `0-0 1-2`: source first, from zero."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 
 Link = tuple[int, int]
 _NEIGHBOURS = ((-1, 0), (0, -1), (1, 0), (0, 1), (-1, -1), (-1, 1), (1, -1), (1, 1))
 
 
+@lru_cache(1 << 16)
+def _link(text: str) -> Link:
+    src, trg = text.split("-")
+    return int(src), int(trg)
+
+
 def parse_links(text: str) -> list[Link]:
-    return [(int(src), int(trg)) for src, trg in (link.split("-") for link in text.split())]
+    return list(map(_link, text.split()))
 
 
 def format_links(links: Iterable[Link]) -> str:

@@ -49,6 +49,10 @@ class Side:
             word_at[start:end] = [word] * (end - start)
         found: list[list[int]] = [[] for _ in self.words]
         for piece, (start, end) in enumerate(pieces):
+            # Most pieces lie within one word, but for the space before it.
+            if 0 <= start < end and (word := word_at[end - 1]) >= 0 and word == word_at[start + (word_at[start] < 0)]:
+                found[word].append(piece)
+                continue
             # All but the last byte of a character have an empty span, at that character.
             covered = set(word_at[start : max(end, start + 1)] if start >= 0 else ()) - {-1}
             # A piece that is only a space starts the next word.
@@ -60,17 +64,18 @@ class Side:
 def _moved_offsets(old: str, new: str) -> list[int]:
     """For each offset in `old`, its end included, the matching one in `new`."""
     # Upper case is what both sides share after a change of case, which may turn one letter into two.
-    old_upper, new_upper = [char.upper() for char in old], [char.upper() for char in new]
-    before, after = "".join(old_upper), "".join(new_upper)
+    before, after = old.upper(), new.upper()
     if before.startswith(after):
-        moved = [min(offset, len(after)) for offset in range(len(before) + 1)]
+        moved = [*range(len(after)), *[len(after)] * (len(before) - len(after) + 1)]
     else:
         moved = []
         for _, start, end, new_start, new_end in SequenceMatcher(None, before, after, False).get_opcodes():
             moved += [min(new_start + step, new_end) for step in range(end - start)]
         moved.append(len(after))
-    new_offset = [index for index, upper in enumerate(new_upper) for _ in upper] + [len(new)]
-    return [new_offset[moved[offset]] for offset in accumulate(map(len, old_upper), initial=0)]
+    if (len(before), len(after)) == (len(old), len(new)):
+        return moved
+    new_offset = [index for index, char in enumerate(new) for _ in char.upper()] + [len(new)]
+    return [new_offset[moved[offset]] for offset in accumulate((len(char.upper()) for char in old), initial=0)]
 
 
 @dataclass(frozen=True)
@@ -81,7 +86,8 @@ class LinkedPair:
 
     @property
     def links_in_range(self) -> bool:
-        return all(src < len(self.src.words) and trg < len(self.trg.words) for src, trg in self.links)
+        last = map(max, zip(*self.links, strict=True))
+        return all(word < len(side.words) for word, side in zip(last, (self.src, self.trg), strict=False))
 
     def changed_to(self, src: str, trg: str) -> "LinkedPair":
         return LinkedPair(self.src.changed_to(src), self.trg.changed_to(trg), self.links)

@@ -19,12 +19,14 @@ class Example(NamedTuple):
     links: Sequence[Link] = ()
 
 
-def group_by_length(lengths: Sequence[tuple[int, ...]], max_pieces: int) -> Iterator[list[int]]:
+def group_by_length(
+    lengths: Sequence[tuple[int, ...]], max_pieces: int, one_length: bool = False
+) -> Iterator[list[int]]:
     """Indices, such that neither side of a padded group passes `max_pieces`, unless one sentence does."""
     group: list[int] = []
     for index in sorted(range(len(lengths)), key=lambda index: (max(lengths[index]), lengths[index])):
         longest = max(lengths[index])
-        if group and longest * (len(group) + 1) > max_pieces:
+        if group and (longest * (len(group) + 1) > max_pieces or (one_length and lengths[index] != lengths[group[0]])):
             yield group
             group = []
         group.append(index)
@@ -37,12 +39,14 @@ def is_out_of_memory(error: Exception) -> bool:
     return isinstance(error, RuntimeError) and "out of memory" in str(error)
 
 
-def in_batches(work: Callable[[list[S]], list[R]], sources: Sequence[S], max_pieces: int) -> list[R]:
+def in_batches(
+    work: Callable[[list[S]], list[R]], sources: Sequence[S], max_pieces: int, one_length: bool = False
+) -> list[R]:
     """Work on sources of like length together, and give the results in the sources' order. Batches that the GPU
     has no room for are halved."""
     results: dict[int, R] = {}
     while waiting := [index for index in range(len(sources)) if index not in results]:
-        for group in group_by_length([(len(sources[index]),) for index in waiting], max_pieces):
+        for group in group_by_length([(len(sources[index]),) for index in waiting], max_pieces, one_length):
             indices = [waiting[place] for place in group]
             try:
                 results.update(zip(indices, work([sources[index] for index in indices]), strict=True))

@@ -17,6 +17,8 @@ from bergamill.vocab.pieces import EOS, UNK, Vocabs
 
 _SPECIAL = {EOS: "</s>", UNK: "<unk>"}
 _POSITIONS = 8192
+# A CPU is fastest with batches that stay in its cache. Of one length, they give each source its own length limit.
+_CACHED_HYPOTHESIS_PIECES = 2000
 
 
 def _token(piece: int) -> str:
@@ -61,7 +63,8 @@ def convert(model: StoredModel, vocabs: Vocabs, folder: Path) -> Path:
 
 class Translator:
     def __init__(self, model: StoredModel, vocabs: Vocabs, options: Decoding, threads: int, gpus: int) -> None:
-        self._options = options
+        self._options, self._on_gpu = options, gpus > 0
+        self._cached_pieces = threads * _CACHED_HYPOTHESIS_PIECES // options.beam_size
         with tempfile.TemporaryDirectory() as scratch:
             self._translator = open_translator(convert(model, vocabs, Path(scratch)), options, threads, gpus)
 
@@ -72,4 +75,8 @@ class Translator:
 
     def __call__(self, sources: Sequence[list[int]]) -> list[list[list[int]]]:
         """For each source, in order, its translations from best to worst."""
-        return in_batches(self._batch, sources, self._options.mini_batch_words)
+        if self._on_gpu:
+            return in_batches(self._batch, sources, self._options.mini_batch_words)
+        return in_batches(
+            self._batch, sources, min(self._options.mini_batch_words, self._cached_pieces), one_length=True
+        )

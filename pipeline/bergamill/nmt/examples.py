@@ -1,7 +1,10 @@
 """Turn a block of OpusTrainer's lines into shuffled batches."""
 
+import gc
 import random
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -62,6 +65,17 @@ def encode_lines(
     ]
 
 
+@contextmanager
+def _uncollected() -> Iterator[None]:
+    """A block is millions of small objects with no cycles. Searching them for cycles would take a third of the time."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
+
+
+@_uncollected()
 def batch_block(block: Block, vocabs: Vocabs, settings: TrainSettings) -> BatchedBlock:
     """The same block always gives the same batches, which is what lets training resume inside one."""
     rng = random.Random(hash64(f"{settings.seed} {block.state['random_state']}"))

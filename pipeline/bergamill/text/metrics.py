@@ -1,10 +1,9 @@
 """sacreBLEU's metrics."""
 
-from collections import Counter
 from collections.abc import Sequence
-from operator import add
 from typing import NamedTuple
 
+import numpy as np
 from sacrebleu.metrics import BLEU, CHRF
 from sacrebleu.metrics.base import Metric
 
@@ -12,6 +11,8 @@ _TOKENIZERS = {"zh": "zh", "yue": "zh", "ja": "ja-mecab", "ko": "ko-mecab"} | di
     ("th", "lo", "km", "my"), "char"
 )
 _CHRF_ORDER, _CHRF_BETA = CHRF.CHAR_ORDER, CHRF.BETA
+# An n-gram goes by a 64-bit hash.
+_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Score(NamedTuple):
@@ -39,31 +40,32 @@ def corpus_scores(
     }
 
 
-def _numbered_grams(text: str) -> list[set[object]]:
-    """For each order, its n-grams as a set. A repeat is told apart by its number, so sets intersect as counts do."""
-    letters = "".join(text.split())
-    grams, orders = list(letters), []
-    for order in range(1, _CHRF_ORDER + 1):
-        found: set[object] = set(grams)
-        if len(found) < len(grams):
-            found.update((gram, n) for gram, count in Counter(grams).items() if count > 1 for n in range(1, count))
-        orders.append(found)
-        grams = list(map(add, grams, letters[order:]))
-    return orders
+def _shared_grams(texts: Sequence[str]) -> np.ndarray:
+    """[texts, orders]: how many of its character n-grams each has in common with the first."""
+    points = np.frombuffer("".join(texts).encode("utf-32-le", "surrogatepass"), np.uint32)
+    owners = np.repeat(np.arange(len(texts)), list(map(len, texts)))
+    codes = np.zeros((_CHRF_ORDER, len(points)), np.uint64)
+    is_whole = np.zeros(codes.shape, bool)
+    for order in range(min(_CHRF_ORDER, len(points))):
+        count = len(points) - order
+        codes[order, :count] = (codes[order - 1, :count] * _MULTIPLIER if order else 1) + points[order:]
+        is_whole[order, :count] = owners[:count] == owners[order:]
+    orders, places = is_whole.nonzero()
+    _, firsts, grams = np.unique(codes[is_whole], return_index=True, return_inverse=True)
+    counts = np.bincount(owners[places] * len(firsts) + grams, minlength=len(texts) * len(firsts))
+    counts = counts.reshape(len(texts), len(firsts))
+    return np.minimum(counts, counts[0]).astype(float) @ np.eye(_CHRF_ORDER)[orders[firsts]]
 
 
 def sentence_chrf(candidates: Sequence[str], reference: str) -> list[float]:
-    """What sacreBLEU gives for each, several times as fast. It is a large part of the translate step."""
-    wanted, scores = _numbered_grams(reference), []
-    for candidate in candidates:
-        orders = [
-            (len(own & true), len(own), len(true))
-            for own, true in zip(_numbered_grams(candidate), wanted, strict=True)
-            if own and true
-        ]
-        precision, recall = (sum(each[0] / each[side] for each in orders) / max(1, len(orders)) for side in (1, 2))
-        scores.append(100 * (1 + _CHRF_BETA**2) * precision * recall / (_CHRF_BETA**2 * precision + recall or 1))
-    return scores
+    """What sacreBLEU gives for each, many times as fast. It would be a large part of the translate step."""
+    texts = ["".join(text.split()) for text in (reference, *candidates)]
+    shared = _shared_grams(texts)[1:]
+    totals = np.subtract.outer(list(map(len, texts)), np.arange(_CHRF_ORDER))
+    orders = np.maximum(1, (np.minimum(totals[1:], totals[0]) > 0).sum(1))
+    precision, recall = ((shared / np.maximum(1, each)).sum(1) / orders for each in (totals[1:], totals[0]))
+    divisor = np.maximum(_CHRF_BETA**2 * precision + recall, 1e-16)
+    return (100 * (1 + _CHRF_BETA**2) * precision * recall / divisor).tolist()
 
 
 def closest_by_chrf(candidates: Sequence[str], reference: str) -> str:

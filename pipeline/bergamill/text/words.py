@@ -1,14 +1,23 @@
 """Words by ICU's rules, which also find them in scripts without spaces."""
 
+import re
+
 from icu4py.breakers import WordBreaker
 
 Span = tuple[int, int]
 # The span of the space that a tokenizer puts before a text.
 LEADING_SPACE = (-1, 0)
+# Latin, Greek and Cyrillic text in which no mark can join two words. A pattern cuts it as ICU does, and faster.
+_PLAIN = re.compile(r'(?:[0-9A-Za-zÀ-ÖØ-öø-ſΑ-ΡΣ-ώЀ-ѿ !?()"/“”„«»–—-]++|[.,:;](?!\w))*+')
+_WORD = re.compile(r"\w+|\S")
 
 
 def word_spans(text: str) -> list[Span]:
     """Where each word or punctuation mark starts and ends."""
+    return list(map(re.Match.span, _WORD.finditer(text))) if _PLAIN.fullmatch(text) else icu_spans(text)
+
+
+def icu_spans(text: str) -> list[Span]:
     # ICU's own offsets count UTF-16 units, so they are wrong for Python after an emoji.
     spans, start = [], 0
     for segment in WordBreaker(text, ""):
