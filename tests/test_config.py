@@ -55,6 +55,12 @@ def test_a_config_from_windows_reads_the_same(tmp_path, encoding):
     assert load(tmp_path, SMALLEST.replace("\n", "\r\n"), encoding) == load(tmp_path, SMALLEST)
 
 
+def test_a_config_from_a_web_page_reads_the_same(tmp_path):
+    pasted = SMALLEST.replace("  train: ", "\xa0\xa0train:\xa0")
+
+    assert load(tmp_path, f"```yaml\n{pasted}\n```\n") == load(tmp_path, SMALLEST)
+
+
 def test_values_that_yaml_would_bend_stay_as_written(tmp_path):
     text = SMALLEST.replace("first", "1.10").replace("de,", "no, spm-sample-size: 10_000,")
     config = load(tmp_path, text + "marian-args: {training-teacher: {learn-rate: 1e-3, after-batches: '20'}}")

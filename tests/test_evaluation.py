@@ -35,9 +35,11 @@ def test_bleu_uses_the_languages_tokenizer(language, tokenizer, text):
     assert "nw:2" in scores["chrf++"].signature
 
 
-@given(candidate=st.text("ab ä", max_size=20), reference=st.text("ab ä", max_size=20))
-def test_the_fast_chrf_is_sacrebleus(candidate, reference):
-    assert sentence_chrf([candidate], reference) == [pytest.approx(CHRF().sentence_score(candidate, [reference]).score)]
+@given(candidates=st.lists(st.text("ab 😀", max_size=20), min_size=1), reference=st.text("ab 😀", max_size=20))
+def test_the_fast_chrf_is_sacrebleus(candidates, reference):
+    expected = [CHRF().sentence_score(candidate, [reference]).score for candidate in candidates]
+
+    assert sentence_chrf(candidates, reference) == pytest.approx(expected)
 
 
 def test_noise_is_told_from_a_real_difference():

@@ -77,8 +77,9 @@ def read_yaml(path: Path) -> dict[str, Any]:
 
 
 def parse_yaml(text: str, path: str) -> dict[str, Any]:
-    # Text copied from a web page is often indented with no-break spaces.
-    text = re.sub(r"(?m)^[ \xa0]+", lambda match: " " * len(match[0]), text)
+    # Text copied from a web page may have no-break spaces before its keys and values, and Markdown's fences.
+    text = re.sub(r"(?m)^[ \xa0-]*(?:[\w-]+:[ \xa0]+)?", lambda match: match[0].replace("\xa0", " "), text)
+    text = re.sub(r"(?m)^```\w*", "", text)
     try:
         documents = [document for document in yaml.load_all(text, _Loader) if document is not None]
     except yaml.MarkedYAMLError as error:
