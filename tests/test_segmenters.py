@@ -122,6 +122,15 @@ def test_the_shipped_model_cuts_running_words_as_its_segmenter_does(segmenter):
         )
 
 
+def test_statemorph_ships_faithfully_on_finnish():
+    lines = gzip.decompress(shared("tatoeba/en-fi.tsv.gz").read_bytes()).decode().splitlines()[::8]
+    shipper = Shipper([line.split("\t")[1] for line in lines], settings("statemorph", 2000))
+
+    shipper.model(2000)
+
+    assert shipper.agreement >= 0.9
+
+
 def test_a_size_that_the_corpus_cannot_fill_is_refused():
     with pytest.raises(UserError, match="with statemorph the corpus yields only"):
         learn(LINES, settings("statemorph", 4000))

@@ -35,7 +35,7 @@ class Morfessor(MorphSegmenter):
         random.seed(seed)
         model, learnt = morfessor.BaselineModel(), [word for word in sorted(words) if len(word) <= _LONGEST_WORD]
         if learnt:
-            model.load_data((1, word) for word in learnt)
+            model.load_data((self.weight(word), word) for word in learnt)
             model.train_batch()
         self._cuts = {word: list(model.segment(word) if len(word) <= _LONGEST_WORD else word) for word in words}
 

@@ -27,10 +27,12 @@ def word_list(counts: Mapping[str, int]) -> Counter[str]:
 
 
 class MorphSegmenter(ABC):
-    """It learns from the words alone. Their counts say which morphs are the rarest."""
-
     def __init__(self, words: Counter[str]) -> None:
         self.words = words
+
+    def weight(self, word: str) -> int:
+        """One more for each doubling of its count. By full counts few words are cut, and by none, too many."""
+        return max(1, self.words[word].bit_length())
 
     @abstractmethod
     def cuts(self) -> Cuts:

@@ -42,7 +42,8 @@ class StateMorph(MorphSegmenter):
                 ]
         self._sizes = np.fromiter(map(len, self._ids), np.int32, len(self._ids))
         self._letter_cost = math.log(int((self._sizes == 1).sum()) + 1)
-        self._paths = starts, morph_at, self._random_lengths(), self._rng.integers(STATES, size=starts[-1])
+        weights = np.array(list(map(self.weight, self._list)))
+        self._paths = starts, morph_at, self._random_lengths(), self._rng.integers(STATES, size=starts[-1]), weights
         shapes = (len(self._ids), STATES), (len(self._ids),), (STATES,), (STATES,), (STATES + 1, STATES + 1)
         self._model = tuple(np.zeros(shape, np.int32) for shape in shapes)
         self._barred = np.zeros(len(self._ids), bool)

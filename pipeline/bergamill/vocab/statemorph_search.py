@@ -21,9 +21,9 @@ _WORDS_BETWEEN_TABLES = 32
 @compiled
 def count_path(word: int, change: int, words: Any, model: Any) -> None:
     """A path is held at its morphs' last letters: the length of each, and its state."""
-    starts, morph_at, lengths, states = words
+    starts, morph_at, lengths, states, weights = words
     emitted, uses, totals, entries, moves = model
-    end, later = starts[word + 1], EDGE
+    end, later, change = starts[word + 1], EDGE, change * weights[word]
     while end > starts[word]:
         length, state = lengths[end - 1], states[end - 1]
         morph = morph_at[end - 1, length - 1]
@@ -58,7 +58,7 @@ def one_pass(
     order: np.ndarray, words: Any, model: Any, barred: np.ndarray, letter_cost: float, noise: np.ndarray
 ) -> int:
     """Return how many words were cut otherwise. `noise` is added to the choices in turn; zeros give the best paths."""
-    starts, morph_at, lengths, states = words
+    starts, morph_at, lengths, states, weights = words
     emitted, uses = model[0], model[1]
     move_costs, known_costs, new_costs = np.empty((STATES + 1, STATES + 1)), np.empty(STATES), np.empty(STATES)
     longest = int((starts[1:] - starts[:-1]).max()) + 1
@@ -70,7 +70,9 @@ def one_pass(
         count_path(word, -1, words, model)
         if turn % _WORDS_BETWEEN_TABLES == 0:
             _renew_tables(model, move_costs, known_costs, new_costs)
-        first, size = starts[word], starts[word + 1] - starts[word]
+        first, size, weight = starts[word], starts[word + 1] - starts[word], weights[word]
+        # Costs are those of one use of the word. A new morph is spelt once, and its further uses are known.
+        fresh_costs = (new_costs + (weight - 1) * (known_costs - math.log(weight / 2))) / weight
         entering[0], came_from[0] = move_costs[EDGE], EDGE
         for end in range(1, size + 1):
             leaving[:] = np.inf
@@ -78,11 +80,11 @@ def one_pass(
                 morph = morph_at[first + end - 1, length - 1]
                 if barred[morph]:
                     continue
-                spelling, is_known = (length + 1) * letter_cost, uses[morph] > 0
+                spelling, is_known = (length + 1) * letter_cost / weight, uses[morph] > 0
                 drawn = drawn + STATES if drawn + 2 * STATES < len(noise) else turn % STATES
                 for state in range(STATES):
                     count = emitted[morph, state] if is_known else 0
-                    cost = known_costs[state] - math.log(count + 0.5) if count else new_costs[state] + spelling
+                    cost = known_costs[state] - math.log(count + 0.5) if count else fresh_costs[state] + spelling
                     cost += entering[end - length, state] + noise[drawn + state]
                     if cost < leaving[state]:
                         leaving[state], emitted_length[end, state] = cost, length
