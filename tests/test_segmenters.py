@@ -30,8 +30,10 @@ MORPHS = {
     for case in ("", "ssy", "lly", "fyn", "czi", "jyw")
     for parts in [(stem, number, case)]
 }
+_WORDS, _ZIPF = _RNG.sample(sorted(MORPHS), len(MORPHS)), [1 / (rank + 1) for rank in range(len(MORPHS))]
 LINES = [
-    " ".join(_RNG.sample(sorted(MORPHS), 4)).capitalize() + _RNG.choice([".", " (12)?", " 4>x<0"]) for _ in range(1500)
+    " ".join(_RNG.choices(_WORDS, _ZIPF, k=4)).capitalize() + _RNG.choice([".", " (12)?", " 4>x<0"])
+    for _ in range(1500)
 ]
 
 

@@ -19,7 +19,7 @@ def test_the_study_compares_segmenters_on_every_task(tmp_path):
     study = {
         "segmenters": ["byte-bpe", "morfessor"],
         "seeds": 2,
-        "vocab-size": 320,
+        "vocab-size": 312,
         "model": {"dim-emb": 32, "depth": 1},
         "larger-model": {"dim-emb": 48, "depth": 1},
         "updates": 60,
