@@ -7,7 +7,7 @@ experiment:
   preset: laptop
 
 datasets:
-  # Merging removes the several thousand pairs that the test set has too.
+  # Merging removes the many pairs that the test set has too.
   train: [&tatoeba "url_https://www.manythings.org/anki/fin-eng.zip"]
   test:
     - url_https://raw.githubusercontent.com/Helsinki-NLP/OPUS-MT-testsets/ac0f19c/testsets/eng-fin/tatoeba-test-v2021-08-07.[LANG3]

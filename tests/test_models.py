@@ -142,6 +142,20 @@ def test_bfloat16_gives_nearly_the_float32_loss_and_gradients(kind, vocabs):
     assert (ours - exact).norm() < 0.05 * exact.norm()
 
 
+def test_onednn_gives_the_plain_loss_and_gradients(kind, vocabs, monkeypatch):
+    model, batch = random_model(kind, vocabs), tensors(Batch.of(examples(vocabs, 40)), torch.device("cpu"))
+
+    def loss_and_gradients(fast):
+        monkeypatch.setattr("bergamill.nmt.processor.onednn_is_faster", lambda: fast)
+        loss = TrainingLoss(model, 0.1, 0.3, fast)(*batch)
+        return loss.item(), gradients(loss, model.parameters())
+
+    (fast, ours), (plain, exact) = map(loss_and_gradients, (True, False))
+
+    assert fast == pytest.approx(plain, rel=1e-5)
+    assert (ours - exact).norm() < 1e-4 * exact.norm()
+
+
 def test_the_scan_and_its_gradients_are_those_of_a_loop():
     gates, inputs, first = (torch.rand(shape, requires_grad=True) for shape in ((2, 5, 3), (2, 5, 3), (2, 3)))
     steps = zip(gates.unbind(1), inputs.unbind(1), strict=True)

@@ -109,6 +109,6 @@ def test_a_run_goes_through_slurm_to_an_export(tmp_path):
     assert GPU_RULES.isdisjoint(rule(each) for each in records if "TresPerJob" not in each)
     assert {"align_shard", "evaluate_quantized", "export_model"} < set(map(rule, records))
     assert {"import_dataset", "build_environment"}.isdisjoint(map(rule, records))
-    assert {each["MinMemoryNode"] for each in records} <= {"1000M", "1500M"}
+    assert max(int(each["MinMemoryNode"].removesuffix("M")) for each in records) == 1500
     sources, references = map(list, zip(*toy.UNSEEN, strict=True))
     assert share_equal(in_fxtranslate(folder / "export", sources), references) > 0.9

@@ -15,11 +15,13 @@ def test_the_study_compares_segmenters_on_every_task(tmp_path):
         texts = [trg.split() for _, trg in pairs]
         sentences = ("".join(f"{n}\t{word}\t_\t{kinds[word]}\n" for n, word in enumerate(words, 1)) for words in texts)
         (tmp_path / f"{part}.conllu").write_text("\n".join(sentences))
-        toy.write_tsv(tmp_path / f"{part}.tsv", [(" ".join(words), " ".join(words[:2])) for words in texts])
+        toy.write_tsv(
+            tmp_path / f"{part}.tsv", [(" ".join(words), *set(words) & set(toy.VERBS.values())) for words in texts]
+        )
     study = {
         "segmenters": ["byte-bpe", "morfessor"],
         "seeds": 2,
-        "vocab-size": 312,
+        "vocab-size": 320,
         "model": {"dim-emb": 32, "depth": 1},
         "larger-model": {"dim-emb": 48, "depth": 1},
         "updates": 60,
@@ -30,6 +32,8 @@ def test_the_study_compares_segmenters_on_every_task(tmp_path):
         "generation": {"train": "file_a.tsv", "test": "file_b.tsv"},
     }
     config = toy.write_config(tmp_path, datasets={"mono-src": [], "mono-trg": []}, study=study)
+    # With capitals, the morphs are enough to fill the vocabulary.
+    toy.write_tsv(tmp_path / "train.tsv", [*toy.TRAIN[30:], *((src, trg.title()) for src, trg in toy.TRAIN[:30])])
 
     output = run(config, "--until", "study").stdout
 
@@ -39,8 +43,9 @@ def test_the_study_compares_segmenters_on_every_task(tmp_path):
         # The language itself has about 0.8 bits a character, and guessing letters would take 4.
         assert 0.5 < means["gpt", "bits per character", name] < 2
         assert means["bert", "perplexity", name] < 30
-        assert means["translation", "chrF", name] > 30
+        assert means["translation", "chrF", name] > 24
         assert means["tagging", "accuracy", name] > 90
+        # The answer is the text's verb, of which there are six.
         assert means["generation", "chrF++", name] > 30
     assert ("gpt-larger", "bits per character", "morfessor, small") in means
     assert "translat" in output

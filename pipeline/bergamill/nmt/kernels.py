@@ -7,6 +7,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from bergamill.nmt import processor
+
 
 def lowered(x: Tensor) -> Tensor:
     """In the precision of matrix products. Autocast would cast it anew for each of them."""
@@ -14,11 +16,20 @@ def lowered(x: Tensor) -> Tensor:
     return x.to(torch.get_autocast_dtype(kind)) if torch.is_autocast_enabled(kind) else x
 
 
+def _suits_onednn(x: Tensor) -> bool:
+    if x.device.type != "cpu" or not x.numel():
+        return False
+    return x.dtype == torch.bfloat16 or (x.dtype == torch.float32 and processor.onednn_is_faster())
+
+
 def affine(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
     """Without gradients. oneDNN adds the bias as it goes, where torch first copies it to every row."""
-    if x.dtype == torch.bfloat16 and x.device.type == "cpu":
-        return torch.ops.mkldnn._linear_pointwise(x, weight, bias, "none", [], "")
-    return F.linear(x, weight, bias)
+    return (processor.onednn_linear if _suits_onednn(x) else F.linear)(x, weight, bias)
+
+
+def product(left: Tensor, right: Tensor) -> Tensor:
+    """Of two matrices, without gradients. In bfloat16 torch takes oneDNN by itself."""
+    return affine(left, right.T, None) if left.dtype == torch.float32 else left @ right
 
 
 class _LoweredLinear(torch.autograd.Function):
@@ -31,13 +42,13 @@ class _LoweredLinear(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, *of_output: Tensor) -> tuple[Tensor | None, ...]:
         (rows, weight), of_rows = ctx.saved_tensors, of_output[0].flatten(0, -2)
-        of_x = (of_rows @ weight).unflatten(0, of_output[0].shape[:-1])
-        return of_x, of_rows.T @ rows, of_rows.sum(0) if ctx.needs_input_grad[2] else None
+        of_x = product(of_rows, weight).unflatten(0, of_output[0].shape[:-1])
+        return of_x, product(of_rows.T, rows), of_rows.sum(0) if ctx.needs_input_grad[2] else None
 
 
 def linear(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
-    if x.device.type == "cpu" and torch.is_autocast_enabled("cpu") and weight.requires_grad and x.numel():
-        return _LoweredLinear.apply(lowered(x), weight, bias)
+    if weight.requires_grad and x.device.type == "cpu" and _suits_onednn(x := lowered(x)):
+        return _LoweredLinear.apply(x, weight, bias)
     return F.linear(x, weight, bias)
 
 

@@ -7,7 +7,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from bergamill.nmt.batches import Batch
-from bergamill.nmt.kernels import affine, lowered
+from bergamill.nmt.kernels import affine, lowered, product
 from bergamill.nmt.model import Model
 
 # Logits of about this many floats stay in a CPU's cache.
@@ -35,8 +35,8 @@ class ChunkedCrossEntropy(torch.autograd.Function):
             loss += (smoothing * right_logits - probabilities.clamp(min=1e-37).log()).sum()
             of_logits[places] -= 1 - smoothing
             of_logits[len(right) :] = 0
-            of_hidden.append(of_logits @ low_weight)
-            of_weight += of_logits.T @ inputs
+            of_hidden.append(product(of_logits, low_weight))
+            of_weight += product(of_logits.T, inputs)
             of_bias += of_logits.sum(0)
         # Smoothing's part is linear in the logits, so it needs only their means.
         summed, share = hidden.sum(0, dtype=weight.dtype), smoothing / size

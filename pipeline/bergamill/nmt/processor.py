@@ -1,18 +1,21 @@
-"""Choose the precision of a CPU's matrix products by timing them."""
+"""Choose the precision and the kernel of a CPU's matrix products by timing them."""
 
 import platform
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
 import torch
+import torch.nn.functional as F
+from torch import Tensor
 
 from bergamill.locations import cache_folder
 from bergamill.text.atomic import read_json, write_json
 from bergamill.text.hashing import digest
 
-# Casting has a cost too, so bfloat16 must win clearly.
+# Casting and reordering have a cost too, so a rival must win clearly.
 _CLEAR_WIN = 1.5
 
 
@@ -24,29 +27,45 @@ def processor_name() -> str:
     return platform.processor()
 
 
-def matrix_rate(dtype: torch.dtype, repeats: int = 5) -> float:
+def onednn_linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    return torch.ops.mkldnn._linear_pointwise(x, weight, bias, "none", [], "")
+
+
+def matrix_rate(dtype: torch.dtype, repeats: int = 5, kernel: Callable[[Tensor, Tensor], Tensor] = F.linear) -> float:
     """The best GFLOP/s of a 1024 x 256 x 1536 product."""
     left, right = torch.ones(1024, 256, dtype=dtype), torch.ones(1536, 256, dtype=dtype)
     seconds = []
     with torch.autocast("cpu", enabled=False):
         for _ in range(repeats):
             start = time.perf_counter()
-            left @ right.T
+            kernel(left, right)
             seconds.append(time.perf_counter() - start)
     return 2e-9 * 1024 * 256 * 1536 / min(seconds)
 
 
+def _remembered(name: str, race: Callable[[], bool]) -> bool:
+    """For each kind of processor, so that a resumed run computes as it did before."""
+    kind = [processor_name(), torch.backends.cpu.get_cpu_capability(), torch.__version__]
+    note = cache_folder() / "processors" / f"{name}-{digest(kind)}.json"
+    if note.exists():
+        return read_json(note)["faster"]
+    faster = race()
+    with suppress(OSError):
+        write_json(note, {"processor": kind, "faster": faster})
+    return faster
+
+
+@cache
+def onednn_is_faster() -> bool:
+    """In float32. PyTorch's default, MKL, gets under half of what an AMD processor can do."""
+    return torch.backends.mkldnn.is_available() and _remembered(
+        "onednn", lambda: matrix_rate(torch.float32, kernel=onednn_linear) > _CLEAR_WIN * matrix_rate(torch.float32)
+    )
+
+
 @cache
 def bfloat16_is_faster() -> bool:
-    """Remembered for each kind of processor, so that a resumed run computes as it did before."""
     # Without oneDNN, one product in bfloat16 takes seconds.
     if not (torch.backends.mkldnn.is_available() and torch.ops.mkldnn._is_mkldnn_bf16_supported()):
         return False
-    kind = [processor_name(), torch.backends.cpu.get_cpu_capability(), torch.__version__]
-    note = cache_folder() / "processors" / f"{digest(kind)}.json"
-    if note.exists():
-        return read_json(note)["bfloat16"]
-    faster = matrix_rate(torch.bfloat16) > _CLEAR_WIN * matrix_rate(torch.float32)
-    with suppress(OSError):
-        write_json(note, {"processor": kind, "bfloat16": faster})
-    return faster
+    return _remembered("bfloat16", lambda: matrix_rate(torch.bfloat16) > _CLEAR_WIN * matrix_rate(torch.float32))

@@ -53,8 +53,8 @@ marian-args:
     adam-rate-factor: 2
     lr-warmup: 50
     guided-alignment-weight: 0.1
-    after-batches: 2000
-    valid-freq: 500
+    after-batches: 4000
+    valid-freq: 1000
   training-student-finetuned:
     learn-rate: 0.0002
     lr-warmup: 10
