@@ -142,6 +142,7 @@ def test_bfloat16_gives_nearly_the_float32_loss_and_gradients(kind, vocabs):
     assert (ours - exact).norm() < 0.05 * exact.norm()
 
 
+@each_kind
 def test_onednn_gives_the_plain_loss_and_gradients(kind, vocabs, monkeypatch):
     model, batch = random_model(kind, vocabs), tensors(Batch.of(examples(vocabs, 40)), torch.device("cpu"))
 
