@@ -1,7 +1,9 @@
 # Parallel text in, an 8-bit Bergamot model out. Each step is a target; docs/steps.md describes them.
 
 
-include: "rules/session.smk"
+include: "rules/config.smk"
+include: "rules/graph.smk"
+include: "rules/start.smk"
 include: "rules/resources.smk"
 include: "rules/common.smk"
 include: "rules/toolchain.smk"
