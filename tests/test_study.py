@@ -7,6 +7,7 @@ import torch
 from bergamill.config.datasets import Places
 from bergamill.config.options import Shape
 from bergamill.config.settings import Languages, TaskFileSettings
+from bergamill.errors import UserError
 from bergamill.study import examples, statistics, task_files
 from bergamill.study.language_model import LanguageModel
 from bergamill.text.streams import read_rows
@@ -128,3 +129,10 @@ def test_two_translations_of_a_sentence_are_paraphrases(tmp_path):
     train, test = task_rows(tmp_path, "generation", "tsv", pairs(30), pairs(1), pivot=True)
 
     assert (len(train), test) == (29, [["Mene 0", "Menkää 0"]])
+
+
+def test_rows_that_share_an_answer_with_the_test_set_are_named_as_the_cause_of_too_few(tmp_path):
+    train = "".join(f"Question {n}\tThe one answer\n" for n in range(30))
+
+    with pytest.raises(UserError, match="has only 0 rows, since 30 more share a text with its test set"):
+        task_rows(tmp_path, "generation", "tsv", train, "Another question\tThe one answer\n")

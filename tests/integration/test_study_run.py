@@ -15,9 +15,8 @@ def test_the_study_compares_segmenters_on_every_task(tmp_path):
         texts = [trg.split() for _, trg in pairs]
         sentences = ("".join(f"{n}\t{word}\t_\t{kinds[word]}\n" for n, word in enumerate(words, 1)) for words in texts)
         (tmp_path / f"{part}.conllu").write_text("\n".join(sentences))
-        toy.write_tsv(
-            tmp_path / f"{part}.tsv", [(" ".join(words), *set(words) & set(toy.VERBS.values())) for words in texts]
-        )
+        shortened = (" ".join(word for word in words if kinds[word] != "ADJ") for words in texts)
+        toy.write_tsv(tmp_path / f"{part}.tsv", zip(map(" ".join, texts), shortened, strict=True))
     study = {
         "segmenters": ["byte-bpe", "morfessor"],
         "seeds": 2,
@@ -25,7 +24,7 @@ def test_the_study_compares_segmenters_on_every_task(tmp_path):
         "model": {"dim-emb": 32, "depth": 1},
         "larger-model": {"dim-emb": 48, "depth": 1},
         "updates": 60,
-        "fine-tuning-updates": 60,
+        "fine-tuning-updates": 300,
         "mini-batch-words": 400,
         "learn-rate": 0.02,
         "tagging": {"train": "file_a.conllu", "test": "file_b.conllu"},
@@ -43,9 +42,10 @@ def test_the_study_compares_segmenters_on_every_task(tmp_path):
         # The language itself has about 0.8 bits a character, and guessing letters would take 4.
         assert 0.5 < means["gpt", "bits per character", name] < 2
         assert means["bert", "perplexity", name] < 30
+        # Another sentence's translation scores 16.
         assert means["translation", "chrF", name] > 24
         assert means["tagging", "accuracy", name] > 90
-        # The answer is the text's verb, of which there are six.
+        # The answer is the text without its adjectives. Another text's answer scores 11.
         assert means["generation", "chrF++", name] > 30
     assert ("gpt-larger", "bits per character", "morfessor, small") in means
     assert "translat" in output

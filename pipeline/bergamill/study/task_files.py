@@ -1,5 +1,6 @@
 """Read the user's files for the downstream tasks, into rows of input and answer."""
 
+import logging
 import re
 from collections import defaultdict
 from collections.abc import Iterator
@@ -19,6 +20,7 @@ from bergamill.errors import UserError
 from bergamill.text.streams import Row, write_rows
 from bergamill.text.tally import Tally
 
+log = logging.getLogger(__name__)
 _FEWEST_ROWS = 20
 _LABEL_HEADERS = {"label", "class", "category", "topic", "genre"}
 
@@ -84,17 +86,22 @@ def _rows(key: str, settings: TaskFileSettings, places: Places) -> list[Row]:
     else:
         rows = read(sources, Wanted(languages))
         rows = _paraphrases(rows, settings.column) if settings.pivot else rows
-    return list(sound_rows(rows, key, Tally()))
+    tally = Tally()
+    sound = list(sound_rows(rows, key, tally))
+    log.info("Rows of %s: %s", key, dict(tally.counts))
+    return sound
 
 
 def run(*, settings: TaskFileSettings, places: Places, train: Path, test: Path) -> None:
     tested = _rows(settings.test, settings, places)
     texts = 2 if settings.task == "generation" else 1
     reserved = Reserved(wordings(row[:texts] for row in tested))
-    learnt = [row for row in _rows(settings.train, settings, places) if not reserved.holds_any(row[:texts])]
+    offered = _rows(settings.train, settings, places)
+    learnt = [row for row in offered if not reserved.holds_any(row[:texts])]
+    overlap = len(offered) - len(learnt)
+    log.info("Dropped %d of %d training rows, which share a text with the test set", overlap, len(offered))
     if len(learnt) < _FEWEST_ROWS:
-        raise UserError(
-            f"study.{settings.task}.train has {len(learnt)} rows besides its test set's. Give {_FEWEST_ROWS} or more."
-        )
+        cause = f", since {overlap} more share a text with its test set" if overlap else ""
+        raise UserError(f"study.{settings.task}.train has only {len(learnt)} rows{cause}. Give {_FEWEST_ROWS} or more.")
     write_rows(train, learnt)
     write_rows(test, tested)
