@@ -42,6 +42,7 @@ def _table(keyed_scores: KeyedScores) -> Iterator[_Lines]:
                 file.write(f"{line},{key},{score!r}\n")
         limits: dict[str, Any] = {"memory_limit": MEMORY_LIMIT, "temp_directory": scratch, "threads": 2}
         with duckdb.connect(config=limits) as database:
+            database.execute("SET enable_progress_bar = false")
             columns = {"line": "BIGINT", "key": "UBIGINT", "score": "DOUBLE"}
             database.read_csv(str(path), header=False, auto_detect=False, columns=columns).create_view("lines")
             yield _Lines(database, line + 1)
