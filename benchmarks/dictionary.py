@@ -91,10 +91,10 @@ def _import_and_clean(folder: Path, name: str, text: Sequence[Row], reading: Rea
     key = f"file_{name}.tsv"
     imported = folder / f"{name}.imported"
     cleaned = folder / f"{name}.cleaned"
-    import_settings = ImportSettings(key=key, pair=_PAIR, languages=_LANGUAGES, reading=reading, recipe=2)
+    import_settings = ImportSettings(key=key, pair=_PAIR, languages=_LANGUAGES, reading=reading)
     importing.run(settings=import_settings, places=Places(folder, {}), text=imported, stats=folder / "stats")
     clean_settings = CleanSettings(
-        key=key, languages=_LANGUAGES, limits=(Limits(), Limits()), is_dictionary=reading.kind == "dictionary", recipe=2
+        key=key, languages=_LANGUAGES, limits=(Limits(), Limits()), is_dictionary=reading.kind == "dictionary"
     )
     cleaning.run(settings=clean_settings, text=imported, cleaned=cleaned, stats=folder / "stats")
     return cleaned
@@ -102,7 +102,7 @@ def _import_and_clean(folder: Path, name: str, text: Sequence[Row], reading: Rea
 
 def _django_labels() -> list[Row]:
     """Return Django's messages that are one word, such as the labels of buttons."""
-    settings = ImportSettings(key="pypi_django==5.2.20", pair=_PAIR, languages=_LANGUAGES, recipe=2)
+    settings = ImportSettings(key="pypi_django==5.2.20", pair=_PAIR, languages=_LANGUAGES)
     messages = importing.import_rows(settings, Places(Path.cwd(), {}), Tally())
     return list({src.lower(): (src, trg) for src, trg in messages if src.isalpha()}.values())
 

@@ -11,19 +11,16 @@ from pathlib import Path
 from benchmarks.common import ROOT, pairs, show
 
 _ROUNDS = 3
-# It runs in either version, and the first release has no recipes.
 _TIMED_IMPORT = """
 import sys, time
 from pathlib import Path
 import bergamill.data.sources.plain
-from bergamill.config import schema
 from bergamill.config.datasets import Places
 from bergamill.config.settings import ImportSettings, Languages
 from bergamill.data.importing import run
 
-recipe = {"recipe": schema.RECIPE} if hasattr(schema, "RECIPE") else {}
 for name in sys.argv[1:]:
-    settings = ImportSettings(key=f"file_{name}", pair=Languages(src="en", trg="de"), languages=("en", "de"), **recipe)
+    settings = ImportSettings(key=f"file_{name}", pair=Languages(src="en", trg="de"), languages=("en", "de"))
     start = time.process_time()
     run(settings=settings, places=Places(Path.cwd(), {}), text=Path("text.tsv.zst"), stats=Path("stats.json"))
     print(time.process_time() - start)

@@ -16,7 +16,6 @@ from bergamill.align.eflomal import Aligner
 from bergamill.align.links import Link
 from bergamill.align.spans import LinkedPair, Side
 from bergamill.config.data_options import Limits
-from bergamill.config.schema import RECIPE
 from bergamill.config.settings import AlignSettings, CleanSettings
 from bergamill.data.cleaning.rules import Rules
 from bergamill.data.scoring.builtin import Scorer
@@ -39,7 +38,7 @@ def survival() -> None:
         for code in ("de", "fi", "ja", "ru", "tr", "zh")
     ]
     for name, code, text in [*corpora, *(("Tatoeba", code, _tatoeba(code)) for code in ("de", "fi", "ja", "zh"))]:
-        settings = CleanSettings(key=name, languages=("en", code), limits=(Limits(), Limits()), recipe=RECIPE)
+        settings = CleanSettings(key=name, languages=("en", code), limits=(Limits(), Limits()))
         kept, _ = Rules(settings)(text)
         show(f"Cleaning keeps of {name}, {code}", f"{len(kept) / len(text):.1%}")
 

@@ -14,7 +14,6 @@ from bergamill.config import settings
 from bergamill.config.data_options import Limits
 from bergamill.config.datasets import Places
 from bergamill.config.experiment import HeldOut
-from bergamill.config.schema import RECIPE
 from bergamill.text.streams import Row, count_lines, read_rows, write_lines, write_rows
 
 LANGUAGES = ("en", "de")
@@ -81,7 +80,7 @@ def write_cross_entropies(*, corpus: Path, scores: Path) -> None:
 
 
 def cleaning_job(text: Path, limits: Limits, threads: int) -> Job:
-    chosen = settings.CleanSettings(key="corpus", languages=LANGUAGES, limits=(limits, limits), recipe=RECIPE)
+    chosen = settings.CleanSettings(key="corpus", languages=LANGUAGES, limits=(limits, limits))
     outputs: Files = {"cleaned": text.with_name("cleaned.zst"), "stats": text.with_name("stats")}
     arguments = {"settings": chosen, "threads": threads}
     return Job("clean_dataset", "bergamill.data.cleaning.step:run", {"text": text}, outputs, arguments)

@@ -6,11 +6,9 @@ from pathlib import Path
 
 from benchmarks.common import show
 from bergamill.config.languages import language
-from bergamill.data.cleaning import recipe_1
 from bergamill.data.cleaning.repairs import repair_texts
 from bergamill.text.metrics import corpus_scores
 from bergamill.text.spelling import tidy
-from bergamill.text.streams import one_line
 from bergamill.vocab import sentence_piece
 from bergamill.vocab.normalization import Rule, corpus_table, foldable_characters
 from bergamill.vocab.pieces import Vocab
@@ -32,11 +30,10 @@ def measure(path: Path, with_bleu: bool) -> None:
     code = path.stem.rpartition(".")[2].lower().replace("-", "_")
     lines = [line for line in re.split(r"\r?\n", path.read_bytes().decode()) if line.strip()]
     half = len(lines) // 2
-    old = [recipe_1.repair_text(one_line(line)) for line in lines]
-    new = repair_texts(map(tidy, lines), language(code).has_spaces)
+    repaired = repair_texts(map(tidy, lines), language(code).has_spaces)
     results = {
-        "nmt_nfkc": _through_vocab("nmt_nfkc", old[:half], old[half:]),
-        "corpus": _through_vocab(corpus_table(foldable_characters(new[:half])), new[:half], new[half:]),
+        "nmt_nfkc": _through_vocab("nmt_nfkc", repaired[:half], repaired[half:]),
+        "corpus": _through_vocab(corpus_table(foldable_characters(repaired[:half])), repaired[:half], repaired[half:]),
     }
     for rule, written in results.items():
         figures = _share_altered(written, lines[half:])

@@ -25,7 +25,7 @@ def take_model(folder, files, url="model", languages=("en", "de"), mirrors=None,
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(content)
     model = GivenModel(urls=(str(url),), **{"mode": "use"} | given)
-    fields = {"given": model, "languages": languages, "is_student": False, "recipe": 2} | (settings or {})
+    fields = {"given": model, "languages": languages, "is_student": False} | (settings or {})
     importing.model(
         settings=GivenModelSettings(**fields), places=Places(folder, mirrors or {}), folder=folder / "given"
     )

@@ -12,7 +12,6 @@ import pytest
 from bergamill.config.data_options import Reading
 from bergamill.config.datasets import Places
 from bergamill.config.loading import load_config
-from bergamill.config.schema import RECIPE
 from bergamill.config.settings import ImportSettings, Languages
 from bergamill.data.importing import import_rows
 from bergamill.serving import wasm
@@ -83,7 +82,7 @@ def share_equal(found, expected):
     return sum(a == b for a, b in zip(found, expected, strict=True)) / len(expected)
 
 
-def imported(key, folder=ROOT, languages=("en", "de"), mirrors=None, tally=None, cap=None, recipe=RECIPE, **reading):
+def imported(key, folder=ROOT, languages=("en", "de"), mirrors=None, tally=None, cap=None, **reading):
     """The rows of a dataset, as `preview` and the download step get them."""
     settings = ImportSettings(
         key=key,
@@ -92,6 +91,5 @@ def imported(key, folder=ROOT, languages=("en", "de"), mirrors=None, tally=None,
         reading=Reading(**reading),
         min_document_score=7,
         max_sentences=cap,
-        recipe=recipe,
     )
     return list(map(tuple, import_rows(settings, Places(folder, mirrors or {}), tally or Tally())))

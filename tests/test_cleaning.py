@@ -21,9 +21,9 @@ from bergamill.text.streams import read_rows
 from harness import imported, shared
 
 
-def settings(languages=("en", "de"), recipe=2, **more):
+def settings(languages=("en", "de"), **more):
     limits = (Limits(),) * len(languages)
-    return CleanSettings(key="file_a.tsv", languages=languages, limits=limits, recipe=recipe, **more)
+    return CleanSettings(key="file_a.tsv", languages=languages, limits=limits, **more)
 
 
 def verdict(row, languages=("en", "de")):
@@ -157,12 +157,6 @@ def test_what_a_language_spells_with_survives_import_and_cleaning(tmp_path, code
     file = toy.write_tsv(tmp_path / "a.tsv", [(src, trg)])
 
     assert Rules(settings(("en", code)))(imported(f"file_{file}", languages=("en", code)))[0] == [(src, trg)]
-
-
-def test_an_old_run_keeps_its_repairs_and_rules():
-    rows = [("Tom &amp; Ann take 30 mg of %s.", "Tom &amp; Ann nehmen\u200b300\u00a0mg davon.")]
-
-    assert Rules(settings(recipe=1))(rows)[0] == [("Tom & Ann take 30 mg of %s.", "Tom & Ann nehmen 300 mg davon.")]
 
 
 @pytest.mark.parametrize("text", ["Ella va a barrer.", "Aquel hombre es malo.", "Sé que es difícil.", "No estas sola."])

@@ -16,9 +16,9 @@ from bergamill.data.held_out import Reserved, wordings
 from bergamill.text.streams import read_rows
 
 
-def clean(tmp_path, rows, languages=("en", "de"), recipe=2, **more):
+def clean(tmp_path, rows, languages=("en", "de"), **more):
     limits = (Limits(),) * len(languages)
-    settings = CleanSettings(key="file_a.tsv", languages=languages, limits=limits, recipe=recipe, **more)
+    settings = CleanSettings(key="file_a.tsv", languages=languages, limits=limits, **more)
     files = {name: tmp_path / name for name in ("cleaned", "stats")}
     step.run(settings=settings, text=toy.write_tsv(tmp_path / "text", rows), **files)
     return list(map(tuple, read_rows(files["cleaned"]))), json.loads(files["stats"].read_text())["dropped"]
@@ -47,11 +47,10 @@ def test_escapes_of_any_depth_come_off(text, depth):
     assert unescape(escaped) == text
 
 
-def test_only_a_new_run_mends_all_escapes(tmp_path):
+def test_all_escapes_are_mended(tmp_path):
     rows = [("The big house is nice.", "Das gro&amp;szlig;e Haus ist sehr nett.")]
 
     assert clean(tmp_path, rows)[0] == [("The big house is nice.", "Das große Haus ist sehr nett.")]
-    assert clean(tmp_path, rows, recipe=1)[0] == [("The big house is nice.", "Das gro&szlig;e Haus ist sehr nett.")]
     assert Reserved(wordings(rows, ("en", "de"))).holds_any(["Das große Haus ist sehr nett."])
 
 
@@ -68,7 +67,6 @@ def test_a_dataset_is_not_judged_by_its_head(tmp_path):
 
     assert kept == german
     assert sum(dropped.values()) == len(french)
-    assert clean(tmp_path, french + german, recipe=1)[0] == []
 
 
 def test_short_lines_go_with_the_foreign_stretch_that_they_are_in(tmp_path):

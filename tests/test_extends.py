@@ -111,7 +111,7 @@ def test_a_variant_keeps_the_preset_and_the_counts_that_its_base_had(base, tmp_p
     folder = load_config([base]).run_folder
     write_snapshot(load_config([base]))
     pinned = folder / paths.pinned_preset("smoke")
-    write_json(pinned, read_json(pinned) | {"recipe": 1})
+    write_json(pinned, read_json(pinned) | {"vocab-size": 640})
     write_json(folder / paths.FORCED_COUNTS, {"make_vocab": 1})
     write_json(folder / "corpus/parallel.overlap.json", {"settled": 1, "pending": None})
     variant = write_variant(tmp_path / "variant.yml", base)
@@ -120,7 +120,7 @@ def test_a_variant_keeps_the_preset_and_the_counts_that_its_base_had(base, tmp_p
     folder.rename(tmp_path / "gone")
 
     config = load_config([variant])
-    assert config.resolved.recipe == 1
+    assert config.resolved.preset_vocab_size == 640
     assert read_json(config.run_folder / paths.FORCED_COUNTS) == {"make_vocab": 1}
     assert read_json(config.run_folder / "corpus/parallel.overlap.json")["settled"] == 1
 

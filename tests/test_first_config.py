@@ -19,7 +19,7 @@ from harness import bergamill
 
 
 def inspected(folder, name):
-    settings = ImportSettings(key=f"file_{name}", pair=Languages(src="en", trg="de"), languages=("en", "de"), recipe=2)
+    settings = ImportSettings(key=f"file_{name}", pair=Languages(src="en", trg="de"), languages=("en", "de"))
     return inspect_dataset(settings, Places(folder, {}))
 
 

@@ -141,8 +141,3 @@ def test_every_layout_of_pandas_is_read(read, orient):
 
 def test_records_may_stand_under_a_key(read):
     assert read(json.dumps({"version": 1, "data": [{"en": en, "de": de} for en, de in PAIRS]})) == PAIRS
-
-
-def test_a_run_of_recipe_1_keeps_every_row_and_every_variety(read):
-    assert read(WITH_LANGUAGE_COLUMNS["records"], recipe=1) == [row[2:] for row in MIXED_ROWS]
-    assert read(VARIETIES["tmx"], languages=("en", "pt"), recipe=1) == BRAZILIAN + EUROPEAN

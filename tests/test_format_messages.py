@@ -149,18 +149,3 @@ def test_a_broken_icu_message_is_counted(read):
 
     assert read(tsv([*PAIRS, ("{n, plural, one {# file}", "Datei")]), tally=tally) == PAIRS
     assert tally["broken-message"] == 1
-
-
-def test_a_run_of_recipe_1_keeps_the_corpus_that_it_began_with(read):
-    message = "{n, plural, one {# file} other {# files}}"
-    content = xliff(
-        ">" + sides("<ph>%s</ph>"),
-        '><source>Door</source><target state="needs-adaptation">Fenster</target>',
-        '><source>New</source><target state="new">New</target>',
-        f"><source>{message}</source><target>{message}</target>",
-    )
-    polish = plural_catalogue(*POLISH)
-    polish.append(polib.POEntry(msgid="Close", msgstr="Zamknij"))
-
-    assert read(content, recipe=1) == [("Delete now", "jetzt löschen"), ("Door", "Fenster"), (message, message)]
-    assert read(str(polish), languages=("en", "pl"), recipe=1) == [("Close", "Zamknij")]

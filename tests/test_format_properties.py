@@ -103,7 +103,7 @@ def test_a_file_for_each_language(read, suffix, pairs):
 @examples(4)
 @given(texts=st.lists(TEXTS, min_size=1, max_size=6))
 def test_documents(read, write, texts):
-    # Recipe 1 does not split a paragraph into sentences.
-    found = read(write(texts), languages=("en",), recipe=1)
+    # Two documents, since import would split mono text into sentences.
+    found = read(dict.fromkeys(("en", "de"), write(texts)), "a.[LANG].doc")
 
-    assert [text.split() for (text,) in found] == [text.split() for text in texts]
+    assert [text.split() for text, _ in found] == [text.split() for text in texts]

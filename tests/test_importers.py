@@ -131,15 +131,15 @@ def test_hplt(server, rows):
     root, tally = "data.hplt-project.org/three/sorted/deu_Latn", Tally()
     server.files[f"/{root}.map"] = "".join(f"https://{root}/{name}.jsonl.zst\n" for name in ("5_1", "7_1")).encode()
     server.files[f"/{root}/7_1.jsonl.zst"] = shard(
-        document(f"eins\nhello\n{'lang ' * 200}\nzwei", lines=["deu_Latn", "eng_Latn", "deu_Latn", "deu_Latn"]),
+        document("eins\nhello\nzwei", lines=["deu_Latn", "eng_Latn", "deu_Latn"]),
         document("schlecht", score=6.9),
         document("niet", language="nld_Latn"),
         document("drei"),
     )
 
-    assert rows("hplt_mono/v3.0", languages=("de",), tally=tally, recipe=1) == [("eins",), ("zwei",), ("drei",)]
-    assert tally.counts == {"kept": 3, "language": 1, "length": 1, "document-score": 1, "document-language": 1}
-    assert rows("hplt_mono/v3.0", languages=("de",), cap=2, recipe=1) == [("eins",), ("zwei",)]
+    assert rows("hplt_mono/v3.0", languages=("de",), tally=tally) == [("eins",), ("zwei",), ("drei",)]
+    assert tally.counts == {"kept": 3, "language": 1, "document-score": 1, "document-language": 1}
+    assert rows("hplt_mono/v3.0", languages=("de",), cap=2) == [("eins",), ("zwei",)]
 
 
 def test_real_hplt_documents(server, rows):
@@ -147,14 +147,10 @@ def test_real_hplt_documents(server, rows):
     server.files[f"/{root}.map"] = f"https://{root}/8_1.jsonl.zst\n".encode()
     server.files[f"/{root}/8_1.jsonl.zst"] = shared("formats/jsonl/hplt-ru.jsonl.zst").read_bytes()
 
-    lines = [line for (line,) in rows("hplt_mono/v3.0", languages=("ru",), recipe=1)]
     sentences = [sentence for (sentence,) in rows("hplt_mono/v3.0", languages=("ru",))]
 
-    assert len(lines) > 100
-    assert all(len(line) <= 600 and not line.isascii() for line in lines)
-    # Long paragraphs are split, and no longer left out.
-    assert sum(map(len, sentences)) > 1.2 * sum(map(len, lines))
-    assert sum(len(sentence) <= 600 for sentence in sentences) > 0.99 * len(sentences)
+    assert len(sentences) > 500
+    assert sum(map(str.isascii, sentences)) < 0.05 * len(sentences)
 
 
 def test_hugging_face(server, rows):

@@ -29,7 +29,6 @@ def test_markers_for_missing_text_are_dropped_and_words_that_look_like_them_are_
 
     assert imported("file_a.tsv", tmp_path, tally=tally) == text
     assert tally["missing-text"] == len(missing)
-    assert imported("file_a.tsv", tmp_path, recipe=1) == [*text, *missing]
 
 
 @pytest.mark.parametrize(
@@ -54,7 +53,6 @@ def test_a_paragraph_of_mono_text_is_split_into_sentences(tmp_path, code, senten
     toy.write_tsv(tmp_path / "a.txt", [[paragraph]])
 
     assert imported("file_a.txt", tmp_path, (code,)) == [(sentence,) for sentence in sentences]
-    assert imported("file_a.txt", tmp_path, (code,), recipe=1) == [(paragraph,)]
 
 
 @pytest.mark.parametrize(
@@ -95,7 +93,7 @@ def test_each_sentence_of_a_test_line_is_kept_out_of_mono_text():
 @pytest.mark.parametrize("content", ["", "<range>\n\n"])
 def test_mono_text_with_no_usable_line_is_reported_and_stops_nothing(tmp_path, caplog, content):
     (tmp_path / "a.txt").write_text(content)
-    settings = ImportSettings(key="file_a.txt", pair=Languages(src="en", trg="de"), languages=("de",), recipe=2)
+    settings = ImportSettings(key="file_a.txt", pair=Languages(src="en", trg="de"), languages=("de",))
 
     importing.run(settings=settings, places=Places(tmp_path, {}), text=tmp_path / "text", stats=tmp_path / "stats")
 

@@ -57,8 +57,8 @@ def test_scores_are_the_same_for_decomposed_references():
 def test_a_test_set_in_capitals_follows_each_sides_language():
     pairs = [("this is it", "işte\u00a0bu ılık")]
 
-    assert variant(pairs, "upper", "en", "tr", recipe=2) == [["THIS IS IT", "İŞTE\u00a0BU ILIK"]]
-    assert variant(pairs, "title", "en", "tr", recipe=2) == [["This Is It", "İşte\u00a0Bu Ilık"]]
+    assert variant(pairs, "upper", "en", "tr") == [["THIS IS IT", "İŞTE\u00a0BU ILIK"]]
+    assert variant(pairs, "title", "en", "tr") == [["This Is It", "İşte\u00a0Bu Ilık"]]
 
 
 def test_training_shows_no_break_spaces_in_the_source_alone():

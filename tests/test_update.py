@@ -32,7 +32,6 @@ from bergamill.text.streams import read_rows, write_rows
 from bergamill.text.tally import Tally
 from harness import imported, run_folder
 from test_budget import budgeted
-from test_pinned_graphs import begin_with_first_release
 
 PAIR = Languages(src="en", trg="de")
 
@@ -142,14 +141,12 @@ def update_of(base):
     return WrittenConfig(Path("update.yml"), tree, read_preset(base.experiment.preset)).resolve()
 
 
-@pytest.mark.parametrize("kind", ["time-budget", "production", "first release"])
+@pytest.mark.parametrize("kind", ["time-budget", "production", "laptop"])
 def test_an_update_trains_as_its_base_did_but_gently_and_with_its_corrections_spread_out(kind, tmp_path):
     if kind == "time-budget":
         base = budgeted(tmp_path, "8h", pairs=500_000)
     else:
-        path = toy.write_config(tmp_path, {"preset": "production" if kind == "production" else "laptop"})
-        if kind == "first release":
-            begin_with_first_release(path)
+        path = toy.write_config(tmp_path, {"preset": kind})
         base = load_config([path])
 
     update = update_of(base)

@@ -208,12 +208,11 @@ def test_mozillas_and_hplts_names_are_found(take, server, files, model, vocabs, 
     assert own_vocabs(folder).trg.proto == files[1]
 
 
-@pytest.mark.parametrize(("recipe", "taken"), [(2, "/final.model.npz.best-chrf.npz"), (1, "/model.npz")])
-def test_a_new_run_takes_the_best_checkpoint_and_not_the_last(take, files, recipe, taken):
+def test_the_best_checkpoint_is_taken_and_not_the_last(take, files):
     checkpoints = ["model.npz", "model.npz.best-ce-mean-words.npz", "final.model.npz.best-chrf.npz"]
     contents = {f"model/{name}": files[0] for name in checkpoints} | {"model/vocab.spm": files[1]}
 
-    assert read_json(take(contents, settings={"recipe": recipe}) / RECORD)["source"].endswith(taken)
+    assert read_json(take(contents) / RECORD)["source"].endswith("/final.model.npz.best-chrf.npz")
 
 
 def test_a_backward_model_without_a_vocabulary_takes_the_configs_the_other_way_round(take, tmp_path, files):

@@ -12,7 +12,6 @@ from bergamill.config.datasets import IMPORTERS, Dataset, Places
 from bergamill.config.error_messages import explain
 from bergamill.config.loading import load_config
 from bergamill.config.local_files import local_files
-from bergamill.config.schema import RECIPE
 from bergamill.config.settings import ImportSettings
 from bergamill.config.yaml_reader import parse_yaml
 from bergamill.errors import UserError
@@ -38,12 +37,10 @@ def dataset_to_import(
         raise UserError(str(error)) from error
     places = Places(Path.cwd(), {})
     options = DatasetOptions()
-    recipe = RECIPE
     if config:
         loaded = load_config([config], as_written=True)
         places = loaded.places
         options = loaded.options(parsed)
-        recipe = loaded.resolved.recipe
     importer = IMPORTERS[parsed.importer]
     if not trg and (parsed.modifier or not importer.mono):
         raise UserError(f"{parsed.key} is parallel text. Add --trg.")
@@ -55,7 +52,6 @@ def dataset_to_import(
         languages=languages,
         reading=reading_options(options, settings),
         min_document_score=DocumentScores().mono_src,
-        recipe=recipe,
     )
     return import_settings, places
 

@@ -17,7 +17,7 @@ from bergamill.cli.public_data import PublicData, find_public_data
 from bergamill.config.datasets import Places, is_address
 from bergamill.config.error_messages import explain
 from bergamill.config.local_files import local_files
-from bergamill.config.schema import RECIPE, ROLES, Datasets, Preset, Role
+from bergamill.config.schema import ROLES, Datasets, Preset, Role
 from bergamill.config.settings import ImportSettings, Languages
 from bergamill.data.finding.corpus import Corpus
 from bergamill.errors import UserError
@@ -123,7 +123,7 @@ def _show_how_files_are_read(keys: dict[Role, list[str]], pair: Languages, place
     refusals = []
     for role in ROLES:
         for key in keys[role]:
-            settings = ImportSettings(key=key, pair=pair, languages=_languages(pair, role), recipe=RECIPE)
+            settings = ImportSettings(key=key, pair=pair, languages=_languages(pair, role))
             try:
                 print(describe_inspection(role, inspect_dataset(settings, places)), file=sys.stderr)
             except UserError as error:

@@ -14,7 +14,7 @@ from bergamill.config.data_options import DatasetOptions
 from bergamill.config.datasets import Places
 from bergamill.config.directions import reverse_of
 from bergamill.config.presets import Tree
-from bergamill.config.schema import RECIPE, Config
+from bergamill.config.schema import Config
 from bergamill.config.settings import ImportSettings
 from bergamill.config.update import file_of, inherited_sets, old_corpora, plan_schedule, update_config
 from bergamill.errors import UserError
@@ -64,9 +64,7 @@ def run(*, base: Path, files: list[str], name: str, reverse: bool, settings: lis
     keys = dataset_keys(given, languages, places.folder)
     new = []
     for key in keys:
-        dataset = ImportSettings(
-            key=key, pair=language_pair(config), languages=languages, reading=reading, recipe=RECIPE
-        )
+        dataset = ImportSettings(key=key, pair=language_pair(config), languages=languages, reading=reading)
         new += _read_corrections(dataset, places, export)
     corrections = latest_of_each_source([*read_rows(*inherited_sets(config)["corrections"]), *new], Tally())
 

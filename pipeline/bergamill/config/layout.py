@@ -178,7 +178,7 @@ class Layout:
         models = ["teacher"] if self.distils and given.models.teacher else []
         if "backward" in self.models and given.is_used("backward"):
             models.append("backward")
-        return [model for model in models if self.config.resolved.recipe >= 2 or given.is_served(model)]
+        return models
 
     @property
     def scored_models(self) -> list[str]:

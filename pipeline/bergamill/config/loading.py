@@ -42,11 +42,7 @@ class WrittenConfig:
         preset = self.preset
         if preset_changes:
             preset = overlay(preset | {"marian-args": {}}, preset_changes)
-        resolved = {
-            "config-folder": self.path.absolute().parent,
-            "preset-vocab-size": preset["vocab-size"],
-            "recipe": preset.get("recipe", 1),
-        }
+        resolved = {"config-folder": self.path.absolute().parent, "preset-vocab-size": preset["vocab-size"]}
         tree = fill_in(self.tree, preset) | {"resolved": resolved}
         try:
             config = Config.model_validate(tree, by_name=False)

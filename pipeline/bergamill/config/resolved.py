@@ -12,8 +12,6 @@ from bergamill.config.budget import BudgetPlan
 ShardedStage = Literal["scoring", "backtranslation", "alignment", "translation", "rescoring"]
 # The version of the layout of run folders that this release writes.
 FORMAT = 2
-# The edition of the reading, cleaning and training rules that a new run gets.
-RECIPE = 2
 
 
 class Resolved(Section):
@@ -22,8 +20,6 @@ class Resolved(Section):
     format: Count = FORMAT
     config_folder: Path
     preset_vocab_size: Positive
-    # The edition of the reading, cleaning and training rules that the run began with, which it keeps.
-    recipe: Positive = 1
     # SHA-256 of each local dataset file, by its path as written.
     content: dict[str, str] = Field(default_factory=dict)
     # Where the run's folder is now, if it was opened by that and not by its config.

@@ -22,7 +22,7 @@ from bergamill.config.experiment import (
 )
 from bergamill.config.languages import language_code
 from bergamill.config.marian_args import MarianArgs
-from bergamill.config.resolved import FORMAT, RECIPE, Resolved, ShardedStage
+from bergamill.config.resolved import FORMAT, Resolved, ShardedStage
 from bergamill.config.roles import ALL_ROLES, MONO_ROLES, ROLES, Datasets, Role
 from bergamill.config.study import Study
 from bergamill.text.language_tags import TAGS
@@ -31,7 +31,6 @@ __all__ = [
     "ALL_ROLES",
     "FORMAT",
     "MONO_ROLES",
-    "RECIPE",
     "ROLES",
     "Augmentation",
     "Config",

@@ -53,8 +53,6 @@ class ImportSettings(Settings):
     max_sentences: int | None = None
     # What stands at the dataset's local paths, so that an edit counts as a change and a move does not.
     content: tuple[str, ...] = ()
-    # The edition of the reading rules that the run began with.
-    recipe: int = 1
     # What to do if its server does not have it. It is not recorded, so that consent outdates nothing.
     when_missing: Literal["fail", "ask", "skip"] = Field(default="fail", exclude=True)
 
@@ -73,8 +71,6 @@ class CleanSettings(TextSettings):
     # It only turns a warning into an error, so it is not recorded.
     is_only_dataset: bool = Field(default=False, exclude=True)
     is_dictionary: bool = False
-    # The edition of the cleaning rules that the run began with.
-    recipe: int = 1
 
 
 class ScorerSettings(Settings):
@@ -93,16 +89,12 @@ class GivenModelSettings(Settings):
     run_vocabs: tuple[str, ...] = ()
     # Whether a language model's answers are dropped if they seem to be in another language.
     checks_language: bool = True
-    # From recipe 2, a folder's best checkpoint is taken, and not its last.
-    recipe: int = 1
 
 
 class GivenFilesSettings(Settings):
     pair: Languages
     locations: tuple[str, ...]
     content: tuple[str, ...] = ()
-    # Only a corpus is read differently by each recipe.
-    recipe: int = 1
 
 
 class ThresholdSettings(Settings):
@@ -147,15 +139,13 @@ class MergeSettings(SampleSettings):
 class ReserveSettings(Settings):
     listed: tuple[ImportSettings, ...]
     held_out: tuple[HoldOutSettings, ...]
-    # Set from recipe 2, which splits and mends training text. The sets are then reserved in those forms too.
-    languages: tuple[str, ...] = ()
+    languages: tuple[str, ...]
 
 
 class OverlapSettings(Settings):
     # Stands for the dev and test sets that the config lists.
     held_out: str
-    # As in ReserveSettings.
-    languages: tuple[str, ...] = ()
+    languages: tuple[str, ...]
 
 
 class SwapTestSettings(Settings):

@@ -13,7 +13,6 @@ from bergamill.config.languages import language
 from bergamill.config.schema import HeldOut
 from bergamill.config.settings import HoldOutSettings, ReserveSettings
 from bergamill.data.cleaning.escapes import unescape
-from bergamill.data.cleaning.recipe_1 import repair_text
 from bergamill.data.importing import original_rows
 from bergamill.data.sentences import split_sentences
 from bergamill.errors import UserError
@@ -52,19 +51,16 @@ class Reserved:
 
 
 def wordings(rows: Iterable[Row], languages: tuple[str, ...] = ()) -> list[str]:
-    """Return the wording of every text, both as it is and as cleaning would repair it in training text.
+    """Return the wording of every text, as it is and as cleaning would unescape it in training text.
 
-    With the rows' languages, it also counts as a run from recipe 2 on has it: unescaped, and in sentences.
+    With the rows' languages, each sentence of a text counts too, since import splits mono text.
     """
-    found = set()
+    found: set[str] = set()
     for row in rows:
-        texts = list(row)
-        for text, code in zip(row, languages, strict=False):
-            unescaped = unescape(text)
-            texts += [unescaped, *split_sentences(unescaped, code)]
-        for text in texts:
-            found.add(wording(text))
-            found.add(wording(repair_text(text)))
+        unescaped = list(map(unescape, row))
+        found.update(map(wording, [*row, *unescaped]))
+        for text, code in zip(unescaped, languages, strict=False):
+            found.update(map(wording, split_sentences(text, code)))
     return sorted(found)
 
 

@@ -22,7 +22,7 @@ from bergamill.text.hashing import file_sha256
 from bergamill.text.losses import warn_of_losses
 from bergamill.text.sampling import reservoir, sample_rows
 from bergamill.text.spelling import tidy
-from bergamill.text.streams import Row, one_line, write_rows
+from bergamill.text.streams import Row, write_rows
 from bergamill.text.tally import KEPT, SAMPLES, Tally
 
 log = logging.getLogger(__name__)
@@ -40,21 +40,19 @@ class NoUsableTextError(UserError):
     """A dataset could be read, and has no row with text."""
 
 
-def sound_rows(rows: Iterable[Row], name: str, tally: Tally, recipe: int = 1) -> Iterator[Row]:
+def sound_rows(rows: Iterable[Row], name: str, tally: Tally) -> Iterator[Row]:
     """Yield the rows that hold valid text in every field, each field as one line with single spaces."""
-    return _count_kept(_valid_rows(rows, tally, recipe), name, tally)
+    return _count_kept(_valid_rows(rows, tally), name, tally)
 
 
-def _valid_rows(rows: Iterable[Row], tally: Tally, recipe: int) -> Iterator[Row]:
-    normalize = tidy if recipe >= 2 else one_line
-    markers = MARKERS if recipe >= 2 else frozenset()
+def _valid_rows(rows: Iterable[Row], tally: Tally) -> Iterator[Row]:
     for row in rows:
-        fields = list(map(normalize, row))
+        fields = list(map(tidy, row))
         if is_undecoded("".join(fields)):
             tally.count("invalid-utf-8", fields)
         elif not all(fields):
             tally.count("empty", fields)
-        elif not markers.isdisjoint(fields) and lacks_text(fields):
+        elif not MARKERS.isdisjoint(fields) and lacks_text(fields):
             tally.count("missing-text", fields)
         else:
             yield fields
@@ -113,10 +111,10 @@ def usable_rows(request: Request) -> Iterator[Row]:
     settings = request.settings
     tally = request.tally
     importer = _load_importer(Dataset.parse(settings.key).importer)
-    rows = _valid_rows(importer(request), tally, settings.recipe)
+    rows = _valid_rows(importer(request), tally)
     if len(settings.languages) == 2 and settings.reading.kind == "dictionary":
         rows = _dictionary_rows(rows, tally)
-    elif len(settings.languages) == 1 and settings.recipe >= 2:
+    elif len(settings.languages) == 1:
         rows = _sentence_rows(rows, settings.languages[0])
     return _count_kept(rows, settings.key, tally)
 
@@ -132,7 +130,7 @@ def import_rows(settings: ImportSettings, places: Places, tally: Tally) -> Itera
     rows = original_rows(settings, places, tally)
     modifier = Dataset.parse(settings.key).modifier
     if modifier:
-        return variants.variant(list(rows), modifier, settings.pair.src, settings.pair.trg, settings.recipe)
+        return variants.variant(list(rows), modifier, settings.pair.src, settings.pair.trg)
     return rows
 
 
@@ -141,7 +139,7 @@ def _check_evaluation_set(rows: list[Row], settings: ImportSettings) -> None:
     if not rows:
         # Only aug-short can leave nothing of a set that has text.
         raise UserError(f"{settings.key} has no pair of one or two words. Take it out of the config.")
-    sample = reservoir(rows, SAMPLE_ROWS, seed=0) if settings.recipe >= 2 else rows[:SAMPLE_ROWS]
+    sample = reservoir(rows, SAMPLE_ROWS, seed=0)
     if fault := wrong_language(sample, settings.languages):
         raise UserError(f"{settings.key}: {fault.description}")
 

@@ -29,4 +29,4 @@ def swap_test_set(*, settings: SwapTestSettings, places: Places, pairs: Path, sw
         swap(pairs=pairs, swapped=swapped)
         return
     rows = list(swapped_rows(original_rows(imported, places, Tally())))
-    write_rows(swapped, variants.variant(rows, modifier, imported.pair.trg, imported.pair.src, imported.recipe))
+    write_rows(swapped, variants.variant(rows, modifier, imported.pair.trg, imported.pair.src))

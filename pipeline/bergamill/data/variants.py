@@ -8,7 +8,7 @@ from bergamill.config.languages import Language, language
 from bergamill.text import casing
 from bergamill.text.sampling import reservoir
 from bergamill.text.spelling import tidy
-from bergamill.text.streams import Row, one_line
+from bergamill.text.streams import Row
 from bergamill.text.words import count_words
 from bergamill.toolchain.opustrainer import modified
 
@@ -65,18 +65,17 @@ def _recased(pair: Row, change: Callable[[str, str], str], src: str, trg: str) -
     return [change(pair[0], src), change(pair[1], trg)]
 
 
-def variant(pairs: Sequence[Row], modifier: str, src: str, trg: str = "", recipe: int = 1) -> list[Row]:
-    """Return the pairs as an `aug-` variant changes them. From recipe 2 on, capitals follow each side's language."""
+def variant(pairs: Sequence[Row], modifier: str, src: str, trg: str = "") -> list[Row]:
+    """Return the pairs as an `aug-` variant changes them. Capitals follow each side's language."""
     rng = random.Random(_SEED)
     for_opustrainer = []
     for options in _modifiers(modifier, language(src), rng):
         name, rate = next(iter(options.items()))
-        if recipe >= 2 and name in _CASE_CHANGES:
+        if name in _CASE_CHANGES:
             pairs = [_recased(pair, _CASE_CHANGES[name], src, trg) if rng.random() < rate else pair for pair in pairs]
         else:
             for_opustrainer.append(options)
     changed = modified(pairs, for_opustrainer, _SEED) if for_opustrainer else pairs
-    normalize = tidy if recipe >= 2 else one_line
-    rows = (list(map(normalize, row)) for row in changed)
+    rows = (list(map(tidy, row)) for row in changed)
     noisy_share = {"inline-noise": 0.5}.get(modifier, 0.1 if modifier.startswith("mix") else 0)
     return [with_inline_noise(row, rng) if rng.random() < noisy_share else row for row in rows if all(row)]

@@ -107,7 +107,7 @@ def _import_marian_model(settings: GivenModelSettings, places: Places, output: P
     given = settings.given
     with folder_at(given.urls[0], places) as folder:
         # Marian's count of updates belongs to its last checkpoint.
-        prefers_last = given.mode == "continue" or settings.recipe < 2
+        prefers_last = given.mode == "continue"
         model, source = marian.read_model(folder, "".join(settings.languages), prefers_last)
         model = replace(model, languages=model.languages or _languages_in_name(source))
         _check_untrainable(model, source, settings)
@@ -173,7 +173,7 @@ def corpus(*, settings: GivenFilesSettings, places: Places, text: Path, stats: P
     tally = Tally()
     languages = (settings.pair.src, settings.pair.trg)
     rows = read([source_at(location, places) for location in settings.locations], Query(languages, tally=tally))
-    write_rows(text, sound_rows(rows, settings.locations[0], tally, settings.recipe))
+    write_rows(text, sound_rows(rows, settings.locations[0], tally))
     if fault := wrong_language(sample_file(text), languages):
         raise UserError(f"{settings.locations[0]}: {fault.description}")
     tally.write(stats, dataset=settings.locations[0])

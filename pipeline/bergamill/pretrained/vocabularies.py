@@ -104,7 +104,7 @@ def _reordered(model: StoredModel, src_order: list[int], trg_order: list[int]) -
     return replace(model, weights=weights)
 
 
-def _with_listed_vocabs(model: StoredModel, folder: Folder, recipe: int) -> tuple[StoredModel, Vocabs] | None:
+def _with_listed_vocabs(model: StoredModel, folder: Folder) -> tuple[StoredModel, Vocabs] | None:
     """Return an OPUS-MT package's model and vocabularies, both renumbered, or None for another kind of folder."""
     if folder.files is None:
         return None
@@ -125,7 +125,7 @@ def _with_listed_vocabs(model: StoredModel, folder: Folder, recipe: int) -> tupl
         pieces = _listed_pieces(listing)
         orders.append(_special_ids_first(pieces))
         vocabs.append(read_vocab(segmenter, [pieces[number] for number in orders[-1]]))
-    if recipe >= 2 and (script := folder.find(["preprocess.sh"])):
+    if script := folder.find(["preprocess.sh"]):
         vocabs[0] = with_replacements(vocabs[0], replacements(content(script).decode(errors="replace")))
     return _reordered(model, *orders), Vocabs.of(vocabs)
 
@@ -147,7 +147,7 @@ def _find_sentencepiece_models(folder: Folder, languages: tuple[str, str]) -> li
 def with_vocabs(model: StoredModel, folder: Folder, settings: GivenModelSettings) -> tuple[StoredModel, Vocabs]:
     """Return the model with its vocabularies: those that are named for it, or beside it, or `continuation.vocab`."""
     sources = [source_at(location, folder.places) for location in settings.given.vocabs]
-    if not sources and (listed := _with_listed_vocabs(model, folder, settings.recipe)):
+    if not sources and (listed := _with_listed_vocabs(model, folder)):
         return listed
     sources = sources or _find_sentencepiece_models(folder, settings.languages)
     if not sources and settings.run_vocabs:

@@ -85,7 +85,6 @@ def deciding_settings(config: Config) -> dict[str, Any]:
         left_out += [key.replace("training-student.", "training-student-finetuned.") for key in left_out]
     else:
         tree["preset-vocab-size"] = config.resolved.preset_vocab_size
-    tree["recipe"] = config.resolved.recipe
     prefixes = tuple(f"{key}." for key in left_out)
     return {key: _by_content(value, config) for key, value in _flattened(tree) if not f"{key}.".startswith(prefixes)}
 

@@ -12,7 +12,7 @@ from bergamill.steps.common.keys import DatasetKey
 from bergamill.steps.common.resources import Amount, Resources
 from bergamill.steps.common.sizes import imported_lines
 
-# The recipe's limits for mono text. They apply where the user has not changed the basic ones.
+# Mozilla's limits for mono text. They apply where the user has not changed the basic ones.
 _MONO_LIMITS = {"min-words": 2, "max-words": 200}
 
 
@@ -39,7 +39,6 @@ def settings(config: Config, key: DatasetKey) -> CleanSettings:
         opuscleaner_filters=config.resolved.filters.get(dataset.key) if key.role == "train" else None,
         is_only_dataset=len(config.datasets.of(key.role)) == 1,
         is_dictionary=config.is_dictionary(dataset),
-        recipe=config.resolved.recipe,
     )
 
 

@@ -10,8 +10,7 @@ from bergamill.steps.common.keys import CorpusKey
 def settings(config: Config, key: CorpusKey) -> GivenFilesSettings:
     given = config.continuation.corpus(key.corpus)
     assert given
-    files = given_files_settings(config, given.src, given.trg)
-    return files.model_copy(update={"recipe": config.resolved.recipe})
+    return given_files_settings(config, given.src, given.trg)
 
 
 STEP = Step(

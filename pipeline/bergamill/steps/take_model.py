@@ -15,7 +15,7 @@ _ANY_SERVER = "http://server"
 
 def _run_vocabs(config: Config, is_backward: bool) -> tuple[str, ...]:
     vocab = config.continuation.vocab
-    if vocab is None or config.resolved.recipe < 2:
+    if vocab is None:
         return ()
     return (vocab.trg, vocab.src) if is_backward else (vocab.src, vocab.trg)
 
@@ -37,7 +37,6 @@ def settings(config: Config, key: ModelKey) -> GivenModelSettings:
         content=content_hashes(config, url, *given.vocabs, *run_vocabs, *given.prompt_files),
         run_vocabs=run_vocabs,
         checks_language=not is_served or "language" not in config.experiment.cleaning.skip,
-        recipe=config.resolved.recipe if is_marian else 1,
     )
 
 

@@ -160,10 +160,7 @@ class Branches:
         return [*(paths.kept("train", name) for name in self._sentence_names()), *given]
 
     def parts_to_hold_out_of(self) -> list[str]:
-        layout = self.layout
-        holds_out = layout.has_teacher_references("devtest") or layout.has_teacher_references("test")
-        # From recipe 2 the input stays when the sets are listed later, so that listing them outdates no model.
-        if holds_out or (layout.is_mono_only and self.config.resolved.recipe >= 2):
+        if self.layout.is_mono_only:
             return self.kept("mono-src")
         return self.parallel_parts()
 

@@ -1,6 +1,5 @@
 # Tens of thousands of pairs on a CPU. With so few updates, Muon and a rate that falls to zero learn far
 # more than Adam does, and copying needs help to be learnt at all: see docs/copying.md.
-recipe: 2
 vocab-size: 4000
 experiment:
   mono-max-sentences-src: {total: 40_000, per-dataset: 40_000}

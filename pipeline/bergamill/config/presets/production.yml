@@ -1,5 +1,4 @@
 # Mozilla's recipe for the Firefox models: tens of millions of pairs, and weeks of GPU time.
-recipe: 2
 vocab-size: 32000
 experiment:
   mono-max-sentences-src: {total: 100_000_000, per-dataset: 70_000_000}

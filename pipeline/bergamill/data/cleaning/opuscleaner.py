@@ -14,7 +14,7 @@ from bergamill.errors import UserError
 from bergamill.text.atomic import write_json
 from bergamill.text.compression import open_bytes
 from bergamill.text.spelling import tidy
-from bergamill.text.streams import Row, count_lines, one_line, read_rows, write_rows
+from bergamill.text.streams import Row, count_lines, read_rows, write_rows
 from bergamill.text.tally import KEPT, Tally
 from bergamill.toolchain.environments import OPUSCLEANER
 
@@ -59,10 +59,9 @@ def _count_dropped(name: str, before: Path, after: Path, tally: Tally) -> None:
     tally.counts[name] += dropped - len(samples)
 
 
-def _complete_pairs(path: Path, tally: Tally, recipe: int) -> Iterator[Row]:
-    normalize = tidy if recipe >= 2 else one_line
+def _complete_pairs(path: Path, tally: Tally) -> Iterator[Row]:
     for row in read_rows(path):
-        fields = list(map(normalize, row))
+        fields = list(map(tidy, row))
         is_complete = len(fields) == 2 and all(fields)
         if tally.count(KEPT if is_complete else "empty", fields):
             yield fields
@@ -79,4 +78,4 @@ def clean(settings: CleanSettings, text: Path, cleaned: Path, tally: Tally, thre
             run_filters([step], settings.languages, before, after, threads)
             _count_dropped(step["filter"], before, after, tally)
             after.replace(before)
-        write_rows(cleaned, _complete_pairs(before, tally, settings.recipe))
+        write_rows(cleaned, _complete_pairs(before, tally))

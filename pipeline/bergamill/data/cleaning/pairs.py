@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from functools import partial
 
 from bergamill.config.languages import Language
-from bergamill.data.cleaning import recipe_1
 from bergamill.data.cleaning.agreement import Agreement
 from bergamill.data.cleaning.sides import Check, SideRules, Texts
 
@@ -53,20 +52,9 @@ def _ratio_check(src: SideRules, trg: SideRules) -> Check:
     return partial(_check_character_ratio, most=most**2, scale=scale)
 
 
-def _checks_of_recipe_1(src: SideRules, trg: SideRules) -> Iterator[tuple[str, Check]]:
-    if _has_comparable_words(src.language) and _has_comparable_words(trg.language):
-        yield "numbers", recipe_1.check_numbers
-    yield "urls", _check_urls
-    if src.language.script == trg.language.script == "Latn":
-        yield "currency", recipe_1.check_currencies
-
-
-def checks(src: SideRules, trg: SideRules, recipe: int) -> Iterator[tuple[str, Check]]:
+def checks(src: SideRules, trg: SideRules) -> Iterator[tuple[str, Check]]:
     """Yield each rule that can judge pairs of these languages, with its name."""
     yield "ratio", _ratio_check(src, trg)
-    if recipe == 1:
-        yield from _checks_of_recipe_1(src, trg)
-        return
     agreement = Agreement(src.language, trg.language)
     yield "placeholders", agreement.check_placeholders
     yield "numbers", agreement.check_numbers

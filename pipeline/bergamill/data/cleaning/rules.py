@@ -5,7 +5,7 @@ from itertools import compress
 from typing import NamedTuple
 
 from bergamill.config.settings import CleanSettings
-from bergamill.data.cleaning import chinese, pairs, recipe_1, repairs
+from bergamill.data.cleaning import chinese, pairs, repairs
 from bergamill.data.cleaning.sides import Check, SideRules
 from bergamill.text.streams import Row
 from bergamill.text.tally import KEPT, Tally
@@ -25,11 +25,7 @@ class Rules:
     """A dataset's repairs and rules. Call it with rows."""
 
     def __init__(self, settings: CleanSettings) -> None:
-        sides = [
-            SideRules(code, limits, settings.recipe)
-            for code, limits in zip(settings.languages, settings.limits, strict=True)
-        ]
-        self._recipe = settings.recipe
+        sides = [SideRules(code, limits) for code, limits in zip(settings.languages, settings.limits, strict=True)]
         self._have_spaces = [side.language.has_spaces for side in sides]
         first = sides[0]
         # A Chinese source can be converted to its script without harm. A converted target would read oddly.
@@ -45,11 +41,7 @@ class Rules:
             rules += [_Rule(name, column, check) for name, check in side.checks() if name not in skipped]
         if len(sides) == 2:
             skipped = {name for side in sides for name in side.limits.skip}
-            rules += [
-                _Rule(name, 0, check)
-                for name, check in pairs.checks(first, sides[1], settings.recipe)
-                if name not in skipped
-            ]
+            rules += [_Rule(name, 0, check) for name, check in pairs.checks(first, sides[1]) if name not in skipped]
         self._rules = sorted(rules, key=lambda rule: _PRIORITIES.get(rule.name, 0))
 
     def __call__(self, rows: Sequence[Row]) -> tuple[list[Row], Tally]:
@@ -71,11 +63,7 @@ class Rules:
         return kept, tally
 
     def _repaired_columns(self, rows: Sequence[Row]) -> list[list[str]]:
-        imported = zip(*rows, strict=True)
-        if self._recipe == 1:
-            columns = [list(map(recipe_1.repair_text, texts)) for texts in imported]
-        else:
-            columns = list(map(repairs.repair_texts, imported, self._have_spaces))
+        columns = list(map(repairs.repair_texts, zip(*rows, strict=True), self._have_spaces))
         if len(columns) == 2:
             repairs.strip_unshared_markup(*columns)
         if self._source_script:

@@ -59,12 +59,11 @@ def _character_class(letters: str) -> str:
 class LetterRule:
     """Passes a text if enough of its words and of its characters are in its language's alphabet."""
 
-    def __init__(self, letters: str, has_spaces: bool, limits: Limits, recipe: int) -> None:
+    def __init__(self, letters: str, has_spaces: bool, limits: Limits) -> None:
         self._letters = re.compile(_character_class(letters) + "+")
         self._letter_set = CharacterSet(letters)
         self._has_spaces = has_spaces
         self._limits = limits
-        self._recipe = recipe
 
     def __call__(self, texts: Texts, others: Texts) -> list[bool]:
         letters = self._letter_set.count_in(texts)
@@ -82,9 +81,8 @@ class LetterRule:
     def _passes_when_counted(self, text: str, other: str) -> bool:
         if self._has_enough_letters(text):
             return True
-        if self._recipe >= 2:
-            # Placeholders and addresses are in no language, and they are most of a message such as `%1$s of %2$s`.
-            text = blank_verbatim(text).replace(_ZERO_WIDTH_SPACE, "")
+        # Placeholders and addresses are in no language, and they are most of a message such as `%1$s of %2$s`.
+        text = blank_verbatim(text).replace(_ZERO_WIDTH_SPACE, "")
         return self._has_enough_letters(self._without_shared_names(text, other))
 
     def _has_enough_letters(self, text: str) -> bool:
@@ -120,10 +118,9 @@ def _has_no_wiki_css(texts: Texts, _: Texts) -> list[bool]:
 class SideRules:
     """The rules for the texts of one language."""
 
-    def __init__(self, code: str, limits: Limits, recipe: int) -> None:
+    def __init__(self, code: str, limits: Limits) -> None:
         self.language = language(code)
         self.limits = limits
-        self._recipe = recipe
 
     def checks(self) -> Iterator[tuple[str, Check]]:
         """Yield each rule that can judge the language, with its name. Warn of those that cannot."""
@@ -135,7 +132,7 @@ class SideRules:
             yield "long-word", self._has_no_long_word
         yield "wiki", _has_no_wiki_css
         if letters := alphabet(self.language.scripts):
-            yield "letters", LetterRule(letters, self.language.has_spaces, self.limits, self._recipe)
+            yield "letters", LetterRule(letters, self.language.has_spaces, self.limits)
         elif "letters" not in skip:
             log.warning("The alphabet of %s is not known, so the letters rule does not check it.", code)
         if self.language.script in chinese.SCRIPTS:
@@ -161,7 +158,4 @@ class SideRules:
         return [chinese.is_in_script(text, self.language.script) for text in texts]
 
     def _has_right_language(self, texts: Texts, _: Texts) -> list[bool]:
-        if self._recipe >= 2:
-            return identification.may_be_in(texts, self.language.code)
-        accepted = {None, *identification.accepted_labels(self.language.code)}
-        return [label in accepted for label in identification.clear_languages(texts)]
+        return identification.may_be_in(texts, self.language.code)

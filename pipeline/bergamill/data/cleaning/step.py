@@ -3,25 +3,17 @@
 import logging
 from collections.abc import Sequence
 from functools import partial
-from itertools import islice
 from pathlib import Path
 
 from bergamill.config.data_options import LimitChanges
 from bergamill.config.settings import CleanSettings
 from bergamill.data.cleaning import opuscleaner
 from bergamill.data.cleaning.escapes import unescape
-from bergamill.data.cleaning.identification import (
-    SAMPLE_ROWS,
-    LanguageFault,
-    in_likely_languages,
-    sample_file,
-    wrong_language,
-)
+from bergamill.data.cleaning.identification import LanguageFault, in_likely_languages, sample_file, wrong_language
 from bergamill.data.cleaning.rules import Rules
 from bergamill.errors import UserError
 from bergamill.text.losses import warn_of_losses
 from bergamill.text.parallel import ordered_map
-from bergamill.text.sampling import reservoir
 from bergamill.text.streams import Row, batched, block_of, block_writer, read_blocks, read_rows, rows_of, write_rows
 from bergamill.text.tally import Tally
 
@@ -57,12 +49,12 @@ def _without_foreign_stretches(rows: Sequence[Row], languages: tuple[str, ...], 
 
 def _clean_block(block: bytes, rules: Rules, settings: CleanSettings) -> tuple[bytes, Tally]:
     rows = rows_of(block)
-    if settings.recipe >= 2 and b"&" in block:
+    if b"&" in block:
         for row in rows:
             if "&" in row[0] or "&" in row[-1]:
                 row[:] = map(unescape, row)
     kept, tally = rules(rows)
-    if settings.recipe >= 2 and tally["language"] > _SUSPICIOUS_SHARE * len(rows) and _checks_language(settings):
+    if tally["language"] > _SUSPICIOUS_SHARE * len(rows) and _checks_language(settings):
         foreign = Tally()
         remaining = _without_foreign_stretches(rows, settings.languages, foreign)
         if foreign.total():
@@ -96,9 +88,7 @@ def _find_language_fault(settings: CleanSettings, text: Path) -> LanguageFault |
         # Word lists are unlike the identifier's training text, so only a swap is certain enough.
         fault = wrong_language(_join_entries(sample_file(text)), settings.languages)
         return fault if fault and fault.is_swapped else None
-    if settings.recipe >= 2:
-        return wrong_language(sample_file(text), settings.languages)
-    return wrong_language(reservoir(islice(read_rows(text), 20_000), SAMPLE_ROWS, seed=0), settings.languages)
+    return wrong_language(sample_file(text), settings.languages)
 
 
 def _leave_out_whole(settings: CleanSettings, fault: LanguageFault, text: Path, cleaned: Path, tally: Tally) -> None:

@@ -115,22 +115,9 @@ def _message_entries(message: Any, catalogue: Any, query: Query) -> tuple[Entry,
     return original, translation
 
 
-def _recipe_1_pairs(message: Any) -> list[tuple[str, str]]:
-    """Return a message as recipe 1 reads it: a fuzzy translation is empty, and so is a plural without two forms."""
-    if not message.msgid_plural:
-        return [(original_text(message), "" if _is_fuzzy(message) else message.msgstr)]
-    has_two_forms = len(message.msgstr_plural) == 2 and not _is_fuzzy(message)
-    forms = message.msgstr_plural if has_two_forms else {}
-    return [(message.msgid, forms.get(0, "")), (message.msgid_plural, forms.get(1, ""))]
-
-
 def catalogue_rows(catalogue: Any, sides: list[int], query: Query) -> Iterator[Row]:
     """Yield the rows of a catalogue. `sides` has 0 for the original and 1 for the translation, for each field."""
     for message in _current_messages(catalogue):
-        if query.recipe == 1:
-            for pair in _recipe_1_pairs(message):
-                yield [pair[side] for side in sides]
-            continue
         texts = (original_text(message), message.msgstr)
         # Most messages have a single form, and need no pairing.
         if not (message.msgid_plural or _is_fuzzy(message) or "{" in texts[0] or "{" in texts[1]):

@@ -84,9 +84,7 @@ def _ids_that_stand_as_words(parts: list[_Part]) -> set[str]:
     return ids
 
 
-def segment_texts(
-    sides: Sequence[Sequence[Element]], original_data: Mapping[str, str], keep_placeholders: bool
-) -> list[str]:
+def segment_texts(sides: Sequence[Sequence[Element]], original_data: Mapping[str, str]) -> list[str]:
     """Return the text of each side of a unit, from the elements that make it up.
 
     A placeholder without a text takes the one that another side gives it. If none does, it becomes `{ID}` where it
@@ -102,8 +100,6 @@ def segment_texts(
                 parts.append(" ")
             _add_parts(element, parts, original_data)
         side_parts.append(parts)
-    if not keep_placeholders:
-        return ["".join(part for part in parts if isinstance(part, str)) for parts in side_parts]
     placeholders = [[part for part in parts if isinstance(part, _Placeholder)] for parts in side_parts]
     sides_with_id = Counter(each for side in placeholders for each in {placeholder.id for placeholder in side})
     needed = min(2, sum(1 for parts in side_parts if any(parts)))

@@ -165,8 +165,7 @@ def _pair_columns(labels: Sequence[str], query: Query, name: str) -> list[int | 
     if src is None:
         found[0] = _by_words(labels, SOURCE_WORDS, "the source", query, name)
     if trg is None:
-        words = TARGET_WORDS - REFERENCE_WORDS if query.recipe == 1 else TARGET_WORDS
-        found[1] = _by_words(labels, words, "the target", query, name)
+        found[1] = _by_words(labels, TARGET_WORDS, "the target", query, name)
     return [src, trg] if found[0] == found[1] else found
 
 

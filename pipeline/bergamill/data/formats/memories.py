@@ -15,7 +15,6 @@ from bergamill.data.formats.varieties import ColumnChooser, Labels
 from bergamill.data.formats.xml_units import attribute, children, tag, units
 from bergamill.text.streams import Row
 
-_UNTRANSLATED_STATES = ("new", "needs-translation")
 _APPROVED_STATES = ("final", "signed-off", "reviewed")
 # The starts of `state`, and of its qualifiers: XLIFF 1.2's, XLIFF 2's, and those of Trados and memoQ.
 _UNAPPROVED_STATES = ("new", "needs-", "initial", "rejected", "x-rejected", "x-fuzzy", "x-needs")
@@ -65,7 +64,7 @@ def _tmx_units(source: Source, query: Query) -> Iterator[Unit]:
         for variant in children(unit, "tuv"):
             # Of two texts with one tag, the first is the main one.
             segments.setdefault(attribute(variant, "lang"), children(variant, "seg"))
-        yield Unit(tuple(segments), segment_texts(list(segments.values()), {}, keep_placeholders=query.recipe > 1))
+        yield Unit(tuple(segments), segment_texts(list(segments.values()), {}))
 
 
 def tmx_rows(source: Source, query: Query) -> Iterator[Row]:
@@ -138,10 +137,8 @@ def _xliff_units(source: Source, query: Query) -> Iterator[Unit]:
             targets = children(part, "target")
             trg = stated_trg or _inherited(targets, "lang") or "target"
             for sides, is_approved in _xliff_segments(part, targets):
-                original, translation = segment_texts(sides, original_data, keep_placeholders=query.recipe > 1)
+                original, translation = segment_texts(sides, original_data)
                 texts = [original, translation if is_translatable else ""]
-                if query.recipe == 1:
-                    is_approved = _inherited(targets, "state") not in _UNTRANSLATED_STATES
                 yield Unit((src, trg), texts, is_approved, attribute(unit, "id"))
 
 

@@ -4,7 +4,6 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from bergamill.config.data_options import Reading
-from bergamill.config.schema import RECIPE
 from bergamill.data.formats.source import Source
 from bergamill.text.tally import Tally
 
@@ -36,8 +35,6 @@ class Query:
     layout: Layout = field(default_factory=Layout)
     # Both languages of the [LANG] pair that the file is one side of, if it is.
     side_of: tuple[str, ...] = ()
-    # The edition of the rules for reading. A run keeps the one that it began with, so that its corpus stays the same.
-    recipe: int = RECIPE
 
     @property
     def run_languages(self) -> tuple[str, ...]:

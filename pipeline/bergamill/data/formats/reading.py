@@ -165,7 +165,7 @@ def _rows_of_one_file(file: _File, query: Query) -> Iterator[Row]:
             f"{file.name} ({file.format}) holds one language. Give it as mono text, or give a file for each language,"
             " with [LANG] for the code in their name."
         )
-    return rows if query.recipe == 1 else expand_messages(rows, query.tally)
+    return expand_messages(rows, query.tally)
 
 
 def _side_query(query: Query, side: int) -> Query:

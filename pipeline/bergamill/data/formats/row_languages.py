@@ -79,7 +79,7 @@ def find_row_languages(
     header: Sequence[str], columns: Sequence[Column], texts: Sequence[int], query: Query, name: str
 ) -> RowLanguages | None:
     """Return where a row names the languages of the text columns, or None if it does not."""
-    if not query.reading.language_columns or query.side_of or query.recipe == 1:
+    if not query.reading.language_columns or query.side_of:
         return None
     # Beside columns `en` and `de`, a `source_lang` only says which of them is the original.
     is_named = [

@@ -51,7 +51,7 @@ class ColumnChooser:
         # For each language, the file's labels for it, by their normal spelling.
         self._seen: dict[str, dict[str, str]] = {code: {} for code in query.languages}
         self.choose = lru_cache(1000)(self._choose)
-        self._keeps_to_one_variety = query.recipe > 1 and not query.reading.columns
+        self._keeps_to_one_variety = not query.reading.columns
         if self._keeps_to_one_variety:
             self._survey(Counter(sample))
 

@@ -7,6 +7,7 @@ corpus, so it works for any language pair, as long as most of that corpus is goo
 import math
 import random
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
@@ -15,7 +16,6 @@ from typing import Any
 import numpy as np
 
 from bergamill.data.cleaning import language_model
-from bergamill.data.cleaning.recipe_1 import digit_strings
 from bergamill.data.scoring.lexicon import FOLDS, Lexicon
 from bergamill.data.scoring.negative_sampling import NegativeSampler
 from bergamill.text.atomic import atomic_path
@@ -30,6 +30,7 @@ _MAX_COOCCURRENCES = 20_000_000
 _CLASSIFIER_PAIRS = 5000
 _LANGUAGE_SAMPLE_PAIRS = 20_000
 _DIGITS = re.compile(r"\d+")
+_NUMBER = re.compile(r"\d+(?:(?:[.,:'’]|\s(?=\d{3}\b))\d+)*")
 
 
 def _stems(text: str) -> list[str]:
@@ -56,13 +57,22 @@ def _trigrams(text: str) -> set[str]:
     return {text[start : start + 3] for start in range(len(text) - 2)}
 
 
+def _digit_strings(text: str) -> set[str]:
+    """Return a text's numbers in ASCII digits, without separators or leading zeros."""
+    strings = set()
+    for number in _NUMBER.findall(text):
+        digits = "".join(str(unicodedata.digit(char)) for char in number if char.isdigit())
+        strings.add(digits.lstrip("0"))
+    return strings
+
+
 def _digit_runs(text: str) -> set[str]:
     return {run.lstrip("0") for run in _DIGITS.findall(text)} - {""}
 
 
 def _count_unmatched_numbers(src: str, trg: str) -> tuple[int, int]:
     """Return how many runs of digits only the source has, and how many only the target has."""
-    if digit_strings(src) == digit_strings(trg):
+    if _digit_strings(src) == _digit_strings(trg):
         return 0, 0
     src_runs = _digit_runs(src)
     trg_runs = _digit_runs(trg)

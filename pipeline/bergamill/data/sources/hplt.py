@@ -16,10 +16,9 @@ _MAPS = {
     "mono/v3.0": "https://data.hplt-project.org/three/sorted/{}.map",
     "mono/v2.0": "https://data.hplt-project.org/two/cleaned/{}_map.txt",
 }
-_MAX_CHARACTERS = 600
 
 
-def _verdicts(document: dict[str, Any], label: str, min_score: float, recipe: int) -> Iterator[tuple[str | None, str]]:
+def _verdicts(document: dict[str, Any], label: str, min_score: float) -> Iterator[tuple[str | None, str]]:
     """Yield each line of a document, after the reason to drop it or None."""
     fault = None
     if float(document["doc_scores"][0]) < min_score:
@@ -33,9 +32,6 @@ def _verdicts(document: dict[str, Any], label: str, min_score: float, recipe: in
             yield fault, line
         elif line_language != label:
             yield "language", line
-        # From recipe 2, import splits a long paragraph into sentences.
-        elif recipe < 2 and len(line) > _MAX_CHARACTERS:
-            yield "length", line
         else:
             yield None, line
 
@@ -62,7 +58,7 @@ def rows(request: Request) -> Iterator[Row]:
     count = 0
     for address in _shard_addresses(listing, settings.min_document_score, settings.key):
         for document in json_records(text_blocks(request.stream(address)), address):
-            for fault, line in _verdicts(document, label, settings.min_document_score, settings.recipe):
+            for fault, line in _verdicts(document, label, settings.min_document_score):
                 if fault:
                     request.tally.count(fault, [line])
                     continue

@@ -52,10 +52,8 @@ def _matches(parts: list[str], pattern: list[str]) -> bool:
     return fnmatch(parts[0], pattern[0]) and _matches(parts[1:], pattern[1:])
 
 
-def _matching_files(names: list[str], patterns: list[str], folder: str, recipe: int) -> list[str]:
+def _matching_files(names: list[str], patterns: list[str], folder: str) -> list[str]:
     """Return the files that a card's patterns name, inside its `data_dir`."""
-    if recipe < 2 and (files := [name for name in names if any(fnmatch(name, pattern) for pattern in patterns)]):
-        return files
     globs = [posixpath.normpath(posixpath.join(folder, pattern)).split("/") for pattern in patterns]
     data_files = [name for name in names if posixpath.basename(name) != "README.md" and "/." not in f"/{name}"]
     return [name for name in data_files if any(_matches(name.split("/"), glob) for glob in globs)]
@@ -87,7 +85,7 @@ def _addresses(request: Request, repository: str, subset: str, split: str, revis
         files = list(filter(converted.fullmatch, names))
     else:
         patterns = _file_patterns(config.get("data_files"), split)
-        files = _matching_files(names, patterns, config.get("data_dir") or "", request.settings.recipe)
+        files = _matching_files(names, patterns, config.get("data_dir") or "")
     if files:
         return [f"{_HUB}/datasets/{repository}/resolve/{info['sha']}/{quote(name)}" for name in files]
     if subsets and subset not in subsets:

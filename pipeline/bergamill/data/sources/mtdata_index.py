@@ -81,7 +81,7 @@ def rows(request: Request) -> Iterator[Row]:
             for record in Parser(paths, ext=entry.in_ext or None, ent=entry).read_segs(show_pbar=False):
                 fields = [record] if isinstance(record, str) else record
                 # The entry knows its own filler, such as the __NULL__ of a talk that nobody has translated.
-                if request.settings.recipe >= 2 and len(fields) >= 2 and entry.is_noisy(*fields[:2]):
+                if len(fields) >= 2 and entry.is_noisy(*fields[:2]):
                     request.tally.count("missing-text", [field or "" for field in fields[:2]])
                     continue
                 yield [(fields[index] or "") if index < len(fields) else "" for index in columns]

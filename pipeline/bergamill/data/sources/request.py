@@ -31,7 +31,7 @@ class Request:
 
     @property
     def query(self) -> Query:
-        return Query(self.languages, self.settings.reading, self.tally, self.layout, recipe=self.settings.recipe)
+        return Query(self.languages, self.settings.reading, self.tally, self.layout)
 
     @property
     def plain_text_query(self) -> Query:

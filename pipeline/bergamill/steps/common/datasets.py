@@ -76,7 +76,6 @@ def import_settings(config: Config, key: DatasetKey) -> settings.ImportSettings:
         max_sentences=min(filter(None, limits), default=None),
         when_missing=_when_missing(config, key.role),
         content=content_hashes(config, *local_files),
-        recipe=config.resolved.recipe,
     )
 
 
@@ -105,7 +104,7 @@ def reserve_settings(config: Config) -> settings.ReserveSettings:
         listed += [import_settings(config, DatasetKey(role=role, dataset=dataset.file_name)) for dataset in datasets]
         if not datasets:
             held_out.append(hold_out_settings(config, role))
-    languages = config.languages("train") if config.resolved.recipe >= 2 else ()
+    languages = config.languages("train")
     return settings.ReserveSettings(listed=tuple(listed), held_out=tuple(held_out), languages=languages)
 
 
