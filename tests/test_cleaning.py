@@ -14,7 +14,7 @@ from bergamill.data import analysis
 from bergamill.data.cleaning import language_model, step
 from bergamill.data.cleaning.rules import Rules
 from bergamill.errors import UserError
-from bergamill.steps import clean_dataset
+from bergamill.steps import load_step
 from bergamill.steps.common.keys import DatasetKey
 from bergamill.text.spelling import tidy_spaces
 from bergamill.text.streams import read_rows
@@ -257,9 +257,11 @@ def test_limits_are_basic_then_by_language_then_by_dataset(tmp_path):
         ]
     )
 
-    src, trg = clean_dataset.settings(
-        config, DatasetKey(role="train", dataset=config.datasets.of("train")[0].file_name)
-    ).limits
+    src, trg = (
+        load_step("clean_dataset")
+        .settings(config, DatasetKey(role="train", dataset=config.datasets.of("train")[0].file_name))
+        .limits
+    )
 
     assert (src.max_words, src.max_ratio, src.skip) == (90, 4, ("urls",))
     assert (trg.max_words, trg.max_ratio, trg.skip) == (70, 4, ("letters", "urls"))

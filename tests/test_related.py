@@ -13,8 +13,8 @@ from bergamill.config.related import related_tags
 from bergamill.config.schema import Augmentation
 from bergamill.errors import UserError
 from bergamill.nmt.train.augmentation import augmented_pairs
-from bergamill.steps import merge_related
 from bergamill.steps.common.training import train_settings
+from bergamill.steps.merge import MERGE_RELATED, RelatedSettings
 from bergamill.text.streams import read_rows, write_lines
 
 
@@ -70,7 +70,7 @@ def test_a_test_sentence_is_left_out_in_any_pair_and_the_rest_is_tagged(tmp_path
     write_lines(tmp_path / "links", ["0-0"])
     files = {name: tmp_path / name for name in ("reserved", "merged", "stats")}
 
-    merge_related.run(settings=merge_related.RelatedSettings(seed=1, tags=("__misc0__",)), parts=[part], **files)
+    MERGE_RELATED.function(settings=RelatedSettings(seed=1, tags=("__misc0__",)), parts=[part], **files)
 
     assert len(list(read_rows(files["merged"]))) == 1
     assert list(with_links([files["merged"]], [tmp_path / "links"])) == [("Hola", "Maitei", "__misc0__ 0-0")]

@@ -8,7 +8,7 @@ import pytest
 
 import toy
 from bergamill.config.loading import load_config
-from bergamill.steps import load_step, step_names
+from bergamill.steps import all_steps, load_step
 from bergamill.steps.common.keys import CorpusShardKey, JobKey
 from bergamill.text.streams import read_lines, write_lines
 from bergamill.workflow import format_1
@@ -25,10 +25,10 @@ RULES = {
 
 
 def test_every_step_has_a_rule_and_every_rule_a_step():
-    assert sorted(RULES) == sorted(step_names())
+    assert sorted(RULES) == sorted(all_steps())
 
 
-@pytest.mark.parametrize("name", step_names())
+@pytest.mark.parametrize("name", all_steps())
 def test_a_step_has_one_name_and_its_function_takes_the_files_of_its_rule(name):
     step = load_step(name)
     file_sections = RULES[name].partition("    log:")[0]

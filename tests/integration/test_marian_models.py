@@ -23,7 +23,7 @@ from bergamill.nmt.models.frozen_transformer import FrozenTransformer
 from bergamill.nmt.models.npz import StoredModel
 from bergamill.nmt.models.pretrained_folder import RECORD, own_vocabs
 from bergamill.nmt.models.weights import build_model, to_stored
-from bergamill.steps import take_model as step
+from bergamill.steps import load_step
 from bergamill.steps.common.keys import ModelKey
 from bergamill.text.atomic import read_json
 from bergamill.text.streams import read_lines, write_rows
@@ -221,7 +221,9 @@ def test_a_backward_model_without_a_vocabulary_takes_the_configs_the_other_way_r
     (tmp_path / "src.spm").write_bytes(files[1])
     (tmp_path / "trg.spm").write_bytes(other)
     given = {"models": {"backwards": {"url": "model", "mode": "use"}}, "vocab": {"src": "src.spm", "trg": "trg.spm"}}
-    settings = step.settings(load_config([toy.write_config(tmp_path, continuation=given)]), ModelKey(model="backward"))
+    settings = load_step("take_model").settings(
+        load_config([toy.write_config(tmp_path, continuation=given)]), ModelKey(model="backward")
+    )
 
     folder = take({"model/model.npz": files[0]}, settings={"run_vocabs": settings.run_vocabs})
 

@@ -10,7 +10,7 @@ from bergamill.config.loading import WrittenConfig
 from bergamill.config.presets import Tree, overlay, read_preset
 from bergamill.config.schema import Config
 from bergamill.errors import UserError
-from bergamill.steps import load_step, step_names
+from bergamill.steps import all_steps
 from bergamill.steps.common.declaration import TARGETS
 from bergamill.steps.common.estimates import JOB_CORE_SECONDS, Work, training_work
 from bergamill.steps.common.given_models import awaits_trial, given_model_work, translates_as_given
@@ -87,7 +87,7 @@ class _Planner:
         self._related_pieces_per_line = pieces_per_line(sized, "related")
         self._pairs = max(1, imported_lines(sized, main_role(sized)) or student_lines(sized))
         self._is_provisional = bool(unsized_datasets(sized)) or awaits_trial(sized)
-        self._steps = [load_step(name) for name in step_names()]
+        self._steps = list(all_steps().values())
         self._step_choices = self._choose_steps()
         models = trained_models(self._config_with(self._step_choices))
         self._trained = {model.partition("-")[0] for model in models if model != "student-finetuned"}

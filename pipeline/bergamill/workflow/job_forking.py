@@ -43,7 +43,7 @@ _SLOW_IMPORTS = {
 def _imports_of(step: Step[Any]) -> list[str]:
     function = [step.function] if isinstance(step.function, str) else []
     slow = _TRAINING if step.trains_model else _SLOW_IMPORTS.get(step.name, [])
-    return [f"bergamill.steps.{step.name}", *function, *slow]
+    return [*function, *slow]
 
 
 def _last_change_of_code() -> float:

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from bergamill.errors import ERROR_PREFIX, NOTICE_PREFIX, UserError
 from bergamill.locations import workflow_folder
-from bergamill.steps import step_names
+from bergamill.steps import all_steps
 from bergamill.workflow import variables
 from bergamill.workflow.display import Display
 from bergamill.workflow.graph import Graph
@@ -111,7 +111,7 @@ def _run_snakemake(options: list[str], given_variables: dict[str, str], planning
 
 def _show_messages(lines: Iterable[str], display: Display) -> str:
     """Show what jobs say and what was sent to a cluster. Return the last of the other lines."""
-    job_message = rf"({'|'.join(step_names())})(/\S+)?: "
+    job_message = rf"({'|'.join(all_steps())})(/\S+)?: "
     is_shown = re.compile(rf"{job_message}|Job \d+ has been submitted|{NOTICE_PREFIX}").match
     hidden: deque[str] = deque(maxlen=_KEPT_LINES)
     for line in lines:

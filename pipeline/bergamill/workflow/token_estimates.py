@@ -15,7 +15,7 @@ from bergamill.steps.common.sizes import (
     student_lines,
     teacher_reference_lines,
 )
-from bergamill.steps.try_model import TRIAL_SENTENCES
+from bergamill.steps.teachers import TRIAL_SENTENCES
 
 # Rules of thumb for English. Most other languages take more tokens, which the first answers show.
 _BYTES_PER_TOKEN = 4

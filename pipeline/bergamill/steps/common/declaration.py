@@ -40,7 +40,7 @@ class SettingsByKind(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Step(Generic[Key]):
-    # Also the name of its module, its rule, its log folder and its line in `status`.
+    # Also the name of its rule, its log folder and its line in `status`.
     name: str
     # The public target that it belongs to.
     target: Target

@@ -1,19 +1,62 @@
-"""Repair a dataset's text, and drop the lines that break a rule."""
+"""The steps that import, analyse and clean each dataset."""
+
+from pathlib import Path
 
 from bergamill.config.data_options import LimitChanges, Limits
-from bergamill.config.datasets import Dataset
+from bergamill.config.datasets import Dataset, Places
 from bergamill.config.layout import CLEANED_ROLES
 from bergamill.config.schema import MONO_ROLES, Config, Role
-from bergamill.config.settings import CleanSettings
-from bergamill.steps.common.datasets import find_dataset
+from bergamill.config.settings import CleanSettings, ImportSettings
+from bergamill.steps.common.datasets import find_dataset, import_settings, text_settings
 from bergamill.steps.common.declaration import Step
 from bergamill.steps.common.estimates import Work
 from bergamill.steps.common.keys import DatasetKey
-from bergamill.steps.common.resources import Amount, Resources
+from bergamill.steps.common.resources import SORTING, Amount, Resources, importing_resources
 from bergamill.steps.common.sizes import imported_lines
 
 # Mozilla's limits for mono text. They apply where the user has not changed the basic ones.
 _MONO_LIMITS = {"min-words": 2, "max-words": 200}
+
+
+IMPORT_DATASET = Step(
+    name="import_dataset",
+    target="download",
+    key=DatasetKey,
+    function="bergamill.data.importing:run",
+    settings=import_settings,
+    resources=importing_resources,
+)
+
+
+def _import_test_set(
+    *, settings: ImportSettings, places: Places, text: Path, stats: Path, corrections: Path | None = None
+) -> None:
+    from bergamill.data import importing
+    from bergamill.data.corrections import drop_corrected
+
+    importing.run(settings=settings, places=places, text=text, stats=stats)
+    if corrections:
+        drop_corrected(text, stats, corrections, settings.languages)
+
+
+IMPORT_TEST_SET = Step(
+    name="import_test_set",
+    target="download",
+    key=DatasetKey,
+    function=_import_test_set,
+    settings=import_settings,
+    resources=importing_resources,
+)
+
+
+ANALYZE_DATASET = Step(
+    name="analyze_dataset",
+    target="analyze",
+    key=DatasetKey,
+    function="bergamill.data.analysis:run",
+    settings=text_settings,
+    resources=SORTING,
+)
 
 
 def _limits(config: Config, role: Role, dataset: Dataset) -> tuple[Limits, ...]:
@@ -29,7 +72,7 @@ def _limits(config: Config, role: Role, dataset: Dataset) -> tuple[Limits, ...]:
     return tuple(limits)
 
 
-def settings(config: Config, key: DatasetKey) -> CleanSettings:
+def _clean_dataset_settings(config: Config, key: DatasetKey) -> CleanSettings:
     dataset = find_dataset(config, key.role, key.dataset)
     return CleanSettings(
         key=dataset.key,
@@ -42,17 +85,17 @@ def settings(config: Config, key: DatasetKey) -> CleanSettings:
     )
 
 
-def work(config: Config) -> Work:
+def _clean_dataset_work(config: Config) -> Work:
     # This includes importing, analysing and merging the same lines.
     return Work(core_seconds=4e-5 * sum(imported_lines(config, role) for role in CLEANED_ROLES))
 
 
-STEP = Step(
+CLEAN_DATASET = Step(
     name="clean_dataset",
     target="clean",
     key=DatasetKey,
     function="bergamill.data.cleaning.step:run",
-    settings=settings,
+    settings=_clean_dataset_settings,
     resources=Resources(mem_mb=Amount(1500, per_thread=250), runtime=Amount(20, per_gb=120), cores="by-size"),
-    work=work,
+    work=_clean_dataset_work,
 )
