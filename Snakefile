@@ -7,7 +7,7 @@ from bergamill.workflow.targets import target_files
 workdir: open_run(workflow).working_directory
 
 
-include: "rules/wildcards.smk"
+include: "rules/common.smk"
 include: "rules/toolchain.smk"
 include: "rules/data.smk"
 include: "rules/pretrained.smk"
@@ -23,11 +23,7 @@ include: "rules/directions.smk"
 include: "rules/study.smk"
 
 
-onstart:
-    open_run(workflow).start()
-
-
-for target, wanted in target_files(open_run(workflow).wiring.files).items():
+for target, wanted in target_files(files).items():
 
     rule:
         name:

@@ -1,34 +1,20 @@
 # Quantize the student, score every model, check, export and report.
 
-from bergamill import paths
-from bergamill.workflow.controller import open_run
-from bergamill.workflow.wiring import COMMAND, CONDA_ENVIRONMENT
-
-wiring = open_run(workflow).wiring
-files = wiring.files
-
 
 rule quantize_student:
+    """Calibrate the student on the dev set, and write its 8-bit file."""
     input:
         model=files.model("student-finetuned"),
         vocabs=files.vocabs(),
         dev=paths.DEV,
     output:
         quantized=paths.QUANTIZED,
-    log:
-        wiring.log("quantize_student"),
-    benchmark:
-        wiring.benchmark("quantize_student")
-    threads: wiring.threads("quantize_student")
-    resources:
-        **wiring.resources("quantize_student"),
-    params:
-        **wiring.params("quantize_student"),
     shell:
         COMMAND
 
 
 rule evaluate_model:
+    """Translate a test set with a float model, and score it."""
     input:
         models=files.evaluated_models,
         vocabs=files.evaluated_vocabs,
@@ -37,22 +23,14 @@ rule evaluate_model:
     output:
         translations=paths.translations(),
         metrics=paths.metrics(),
-    log:
-        wiring.log("evaluate_model"),
-    benchmark:
-        wiring.benchmark("evaluate_model")
     wildcard_constraints:
         model=r"(?!quantized)[\w-]+",
-    threads: wiring.threads("evaluate_model")
-    resources:
-        **wiring.resources("evaluate_model"),
-    params:
-        **wiring.params("evaluate_model"),
     shell:
         COMMAND
 
 
 rule evaluate_quantized:
+    """Translate a test set with the 8-bit model in the real engine, without and with its shortlist, and score both."""
     input:
         models=paths.QUANTIZED,
         vocabs=files.vocabs(),
@@ -63,62 +41,38 @@ rule evaluate_quantized:
         metrics=paths.metrics("quantized"),
         shortlist_translations=paths.translations(paths.WITH_SHORTLIST),
         shortlist_metrics=paths.metrics(paths.WITH_SHORTLIST),
-    log:
-        wiring.log("evaluate_quantized"),
-    benchmark:
-        wiring.benchmark("evaluate_quantized")
-    threads: wiring.threads("evaluate_quantized")
-    resources:
-        **wiring.resources("evaluate_quantized"),
-    params:
-        **wiring.params("evaluate_quantized"),
     shell:
         COMMAND
 
 
 rule score_with_comet:
+    """Score a model's translations of a test set with COMET."""
     input:
         translations=paths.translations(),
         others=paths.metrics(),
         after=paths.COMET_MODEL,
     output:
         metrics=paths.comet_metrics(),
-    log:
-        wiring.log("score_with_comet"),
-    benchmark:
-        wiring.benchmark("score_with_comet")
     conda:
         CONDA_ENVIRONMENT
-    threads: wiring.threads("score_with_comet")
-    resources:
-        **wiring.resources("score_with_comet"),
-    params:
-        **wiring.params("score_with_comet"),
     shell:
         COMMAND
 
 
 rule tabulate_scores:
+    """Gather every model's scores into one table."""
     input:
         metrics=files.all_metrics(),
         after=files.overlap_checks(),
     output:
         table=report(paths.SCORES, caption="captions/scores.rst", category="Results"),
-    log:
-        wiring.log("tabulate_scores"),
-    benchmark:
-        wiring.benchmark("tabulate_scores")
     localrule: True
-    threads: wiring.threads("tabulate_scores")
-    resources:
-        **wiring.resources("tabulate_scores"),
-    params:
-        **wiring.params("tabulate_scores"),
     shell:
         COMMAND
 
 
 rule check_release:
+    """Check what the 8-bit model does with the dev set in the real engine."""
     input:
         model=paths.QUANTIZED,
         shortlist=paths.SHORTLIST,
@@ -127,20 +81,12 @@ rule check_release:
         dev=paths.DEV,
     output:
         checks=paths.RELEASE_CHECKS,
-    log:
-        wiring.log("check_release"),
-    benchmark:
-        wiring.benchmark("check_release")
-    threads: wiring.threads("check_release")
-    resources:
-        **wiring.resources("check_release"),
-    params:
-        **wiring.params("check_release"),
     shell:
         COMMAND
 
 
 rule export_model:
+    """Write the files that Bergamot loads, with their metadata and model card."""
     input:
         model=paths.QUANTIZED,
         shortlist=paths.SHORTLIST,
@@ -149,39 +95,25 @@ rule export_model:
         checks=paths.RELEASE_CHECKS,
         scores=paths.SCORES,
     output:
-        folder=directory(paths.EXPORT),
-    log:
-        wiring.log("export_model"),
-    benchmark:
-        wiring.benchmark("export_model")
-    threads: wiring.threads("export_model")
-    resources:
-        **wiring.resources("export_model"),
+        summary=paths.EXPORT_SUMMARY,
     params:
-        **wiring.params("export_model", dataset_stats=files.dataset_stats(), dev=files.export_criteria()),
+        dataset_stats=files.dataset_stats(),
     shell:
         COMMAND
 
 
 rule test_significance:
+    """Test whether each model differs from the one that it was made from, on a test set."""
     input:
         translations=files.lineage_translations(),
     output:
         significance=paths.significance(),
-    log:
-        wiring.log("test_significance"),
-    benchmark:
-        wiring.benchmark("test_significance")
-    threads: wiring.threads("test_significance")
-    resources:
-        **wiring.resources("test_significance"),
-    params:
-        **wiring.params("test_significance"),
     shell:
         COMMAND
 
 
 rule probe_robustness:
+    """Try the 8-bit model on text as the web has it."""
     input:
         model=paths.QUANTIZED,
         vocabs=files.vocabs(),
@@ -189,37 +121,22 @@ rule probe_robustness:
         after=files.tools("opustrainer"),
     output:
         robustness=paths.ROBUSTNESS,
-    log:
-        wiring.log("probe_robustness"),
-    benchmark:
-        wiring.benchmark("probe_robustness")
     conda:
         CONDA_ENVIRONMENT
-    threads: wiring.threads("probe_robustness")
-    resources:
-        **wiring.resources("probe_robustness"),
-    params:
-        **wiring.params("probe_robustness"),
     shell:
         COMMAND
 
 
 rule write_report:
+    """Write the page that describes the run."""
     input:
         results=files.reported_results(),
     output:
         page=report(paths.REPORT, caption="captions/report.rst", category="Results"),
         curves=report(paths.REPORT_CURVES, caption="captions/curves.rst", category="Training"),
         summary=paths.REPORT_SUMMARY,
-    log:
-        wiring.log("write_report"),
-    benchmark:
-        wiring.benchmark("write_report")
     localrule: True
-    threads: wiring.threads("write_report")
-    resources:
-        **wiring.resources("write_report"),
     params:
-        **wiring.params("write_report", sources=files.report_sources()),
+        sources=files.report_sources(),
     shell:
         COMMAND

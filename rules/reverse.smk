@@ -6,7 +6,7 @@ from bergamill.workflow.controller import open_run
 open_run(workflow).begin_reverse_module()
 
 
-include: "wildcards.smk"
+include: "common.smk"
 include: "merge.smk"
 include: "align.smk"
 include: "train.smk"

@@ -1,15 +1,9 @@
 # Train the four kinds of model. A checkpoint stands beside a model and is no output, so it outlives a failure.
 # The rules that encode are in the graph only under `feed: shards`.
 
-from bergamill import paths
-from bergamill.workflow.controller import open_run
-from bergamill.workflow.wiring import COMMAND, CONDA_ENVIRONMENT
-
-wiring = open_run(workflow).wiring
-files = wiring.files
-
 
 rule encode_for_backward:
+    """Shuffle, augment and encode one of the backward model's corpora into shards."""
     input:
         corpus=files.corpus_to_encode,
         weights=files.weights_to_encode,
@@ -17,24 +11,16 @@ rule encode_for_backward:
         after=files.tools("opustrainer"),
     output:
         shards=paths.encoded(),
-    log:
-        wiring.log("encode_for_backward"),
-    benchmark:
-        wiring.benchmark("encode_for_backward")
     wildcard_constraints:
         model="backward",
     conda:
         CONDA_ENVIRONMENT
-    threads: wiring.threads("encode_for_backward")
-    resources:
-        **wiring.resources("encode_for_backward"),
-    params:
-        **wiring.params("encode_for_backward"),
     shell:
         COMMAND
 
 
 rule train_backward:
+    """Train the model that translates from the target language to the source."""
     input:
         corpora=files.training_corpora("backward"),
         weights=files.training_weights(),
@@ -45,22 +31,14 @@ rule train_backward:
     output:
         model=paths.model("backward"),
         record=paths.training_record("backward"),
-    log:
-        wiring.log("train_backward"),
-    benchmark:
-        wiring.benchmark("train_backward")
     conda:
         CONDA_ENVIRONMENT
-    threads: wiring.threads("train_backward")
-    resources:
-        **wiring.resources("train_backward"),
-    params:
-        **wiring.params("train_backward"),
     shell:
         COMMAND
 
 
 rule encode_for_teacher:
+    """Shuffle, augment and encode one of the teachers' corpora into shards."""
     input:
         corpus=files.corpus_to_encode,
         weights=files.weights_to_encode,
@@ -68,24 +46,16 @@ rule encode_for_teacher:
         after=files.tools("opustrainer"),
     output:
         shards=paths.encoded(),
-    log:
-        wiring.log("encode_for_teacher"),
-    benchmark:
-        wiring.benchmark("encode_for_teacher")
     wildcard_constraints:
         model=r"teacher-\d+",
     conda:
         CONDA_ENVIRONMENT
-    threads: wiring.threads("encode_for_teacher")
-    resources:
-        **wiring.resources("encode_for_teacher"),
-    params:
-        **wiring.params("encode_for_teacher"),
     shell:
         COMMAND
 
 
 rule train_teacher:
+    """Train one teacher."""
     input:
         corpora=files.teacher_corpora,
         weights=files.training_weights(),
@@ -96,22 +66,14 @@ rule train_teacher:
     output:
         model=paths.model("teacher-{number}"),
         record=paths.training_record("teacher-{number}"),
-    log:
-        wiring.log("train_teacher"),
-    benchmark:
-        wiring.benchmark("train_teacher")
     conda:
         CONDA_ENVIRONMENT
-    threads: wiring.threads("train_teacher")
-    resources:
-        **wiring.resources("train_teacher"),
-    params:
-        **wiring.params("train_teacher"),
     shell:
         COMMAND
 
 
 rule encode_for_student:
+    """Shuffle, augment and encode one of the student's corpora into shards."""
     input:
         corpus=files.corpus_to_encode,
         weights=files.weights_to_encode,
@@ -119,24 +81,16 @@ rule encode_for_student:
         after=files.tools("opustrainer"),
     output:
         shards=paths.encoded(),
-    log:
-        wiring.log("encode_for_student"),
-    benchmark:
-        wiring.benchmark("encode_for_student")
     wildcard_constraints:
         model="student|student-finetuned",
     conda:
         CONDA_ENVIRONMENT
-    threads: wiring.threads("encode_for_student")
-    resources:
-        **wiring.resources("encode_for_student"),
-    params:
-        **wiring.params("encode_for_student"),
     shell:
         COMMAND
 
 
 rule train_student:
+    """Train the student on the teachers' translations."""
     input:
         corpora=files.training_corpora("student"),
         weights=files.training_weights(),
@@ -147,42 +101,27 @@ rule train_student:
     output:
         model=paths.model("student"),
         record=paths.training_record("student"),
-    log:
-        wiring.log("train_student"),
-    benchmark:
-        wiring.benchmark("train_student")
     conda:
         CONDA_ENVIRONMENT
-    threads: wiring.threads("train_student")
-    resources:
-        **wiring.resources("train_student"),
-    params:
-        **wiring.params("train_student"),
     shell:
         COMMAND
 
 
 rule finetune_student:
+    """Train the student further, with emulated 8-bit products."""
     input:
         corpora=files.training_corpora("student-finetuned"),
         weights=files.training_weights(),
         dev=paths.DEV,
         vocabs=files.vocabs(),
         start_from=files.model("student"),
-        after=files.tools("machine", "opustrainer"),
+        after=files.tools("machine", "opustrainer") + files.corrections(),
     output:
         model=paths.model("student-finetuned"),
         record=paths.training_record("student-finetuned"),
-    log:
-        wiring.log("finetune_student"),
-    benchmark:
-        wiring.benchmark("finetune_student")
     conda:
         CONDA_ENVIRONMENT
-    threads: wiring.threads("finetune_student")
-    resources:
-        **wiring.resources("finetune_student"),
     params:
-        **wiring.params("finetune_student"),
+        corrections=files.corrections(),
     shell:
         COMMAND

@@ -10,6 +10,7 @@ from bergamill.config.datasets import Dataset, Places
 from bergamill.config.loading import load_config
 from bergamill.config.snapshots import read_snapshot, snapshot_path, write_snapshot
 from bergamill.errors import UserError
+from bergamill.text.atomic import write_json
 from harness import ROOT
 
 SMALLEST = "experiment: {name: first, src: en, trg: de, preset: laptop}\ndatasets:\n  train: [file_corpus.tsv]\n"
@@ -87,14 +88,19 @@ def test_a_job_reads_the_snapshot_and_not_a_later_edit(tmp_path):
     assert read_snapshot(first.run_folder / snapshot_path(first)) == first
 
 
-def test_a_run_keeps_the_preset_that_it_began_with(tmp_path, monkeypatch):
+def test_a_run_keeps_the_defaults_that_it_settled_with_unless_it_retrains(tmp_path, monkeypatch):
     path = toy.write_config(tmp_path)
     first = load_config([path])
     write_snapshot(first)
     newer = yaml.safe_load((first.run_folder / "config/preset.smoke.json").read_text()) | {"vocab-size": 1000}
-    monkeypatch.setattr("bergamill.config.loading.read_preset", lambda _: newer)
+    newer["defaults"]["experiment"]["seed"] = 7
+    monkeypatch.setattr("bergamill.config.loading.preset_with_defaults", lambda _: newer)
+    assert load_config([path]).experiment.seed == 7
 
-    assert load_config([path]) == first
+    write_json(first.run_folder / "vocab/vocab.spm", {})
+
+    assert load_config([path], retrains=True).resolved.preset_vocab_size == 1000
+    assert load_config([path]).model_dump() == first.model_dump()
 
 
 def test_datasets_with_like_names_get_folders_of_their_own():

@@ -7,11 +7,11 @@ from collections import Counter
 import pytest
 import torch
 
+import toy
 from bergamill.align.links import parse_links
 from bergamill.align.spans import LinkedPair, Side
 from bergamill.config.loading import load_config
 from bergamill.config.options import Training
-from bergamill.config.presets import read_preset
 from bergamill.config.schema import Augmentation
 from bergamill.config.settings import Languages, TrainSettings, VocabSettings
 from bergamill.data.copying.conventions import shared_names
@@ -196,10 +196,10 @@ def test_a_piece_is_copied_if_it_is_linked_to_itself():
 
 
 @pytest.mark.parametrize("name", ["smoke", "laptop", "gpu", "production"])
-def test_every_preset_but_smoke_teaches_copying(name):
-    experiment = read_preset(name)["experiment"]
+def test_every_preset_but_smoke_teaches_copying(name, tmp_path):
+    experiment = load_config([toy.write_config(tmp_path, {"preset": name})]).experiment
 
-    assert bool(experiment["augmentation"]["copying"]) == experiment["drop-faulty-translations"] == (name != "smoke")
+    assert bool(experiment.augmentation.copying) == experiment.drop_faulty_translations == (name != "smoke")
 
 
 def test_a_given_student_is_not_reshaped_for_copying(tmp_path):

@@ -23,7 +23,7 @@ from bergamill.vocab import training
 from bergamill.vocab.pieces import Vocab
 from bergamill.workflow.branches import Branches
 from bergamill.workflow.local_datasets import with_local_sizes
-from bergamill.workflow.longer_budget import with_longer_budget
+from bergamill.workflow.longer_budget import with_changed_budget
 from bergamill.workflow.records import RecordStore
 from test_training_longer import finish_under_budget
 
@@ -127,11 +127,11 @@ def test_a_larger_budget_is_shared_by_both_once_both_have_finished(tmp_path):
     finished = config_of(tmp_path, BOTH | {"time-budget": "1h"})
     finish_under_budget(finished, updates=10)
     longer = config_of(tmp_path, BOTH | {"time-budget": "3h"})
-    assert not with_longer_budget(longer)[0].resolved.budget.extensions
+    assert not with_changed_budget(longer)[0].resolved.budget.extensions
     store = RecordStore(finished.run_folder)
     store.write("reverse/models/student/model.npz", store.read("models/student/model.npz"))
 
-    config, _ = with_longer_budget(longer)
+    config, _ = with_changed_budget(longer)
 
     plans = [each.resolved.budget.for_carrying_on("student") for each in (config, reverse_of(config))]
     spans = [plan.span(plan.training_of(name), 10_800) for plan in plans for name in ("teacher-1", "student")]

@@ -107,10 +107,10 @@ def test_a_faulty_extends_is_refused(base, text, message):
         load_config([base.with_name("variant.yml")])
 
 
-def test_a_variant_keeps_the_preset_and_the_counts_that_its_base_had(base, tmp_path):
+def test_a_variant_has_todays_preset_and_the_counts_that_its_base_had(base, tmp_path):
     folder = load_config([base]).run_folder
     write_snapshot(load_config([base]))
-    pinned = folder / paths.pinned_preset("smoke")
+    pinned = folder / paths.stored_preset("smoke")
     write_json(pinned, read_json(pinned) | {"vocab-size": 640})
     write_json(folder / paths.FORCED_COUNTS, {"make_vocab": 1})
     write_json(folder / "corpus/parallel.overlap.json", {"settled": 1, "pending": None})
@@ -120,7 +120,7 @@ def test_a_variant_keeps_the_preset_and_the_counts_that_its_base_had(base, tmp_p
     folder.rename(tmp_path / "gone")
 
     config = load_config([variant])
-    assert config.resolved.preset_vocab_size == 640
+    assert config.resolved.preset_vocab_size == 512
     assert read_json(config.run_folder / paths.FORCED_COUNTS) == {"make_vocab": 1}
     assert read_json(config.run_folder / "corpus/parallel.overlap.json")["settled"] == 1
 

@@ -109,11 +109,12 @@ def test_a_missed_release_check_is_loud_or_fails_the_run_as_the_user_asks(moved)
     report = run_folder(config) / "report/index.html"
 
     assert "misses release checks: The shortlist costs" in run(config, status=1).stderr
-    assert not (run_folder(config) / "export").exists()
+    assert "MISSED | The shortlist" not in (run_folder(config) / "export/README.md").read_text()
     assert "The run has failed" in report.read_text()
 
     assert "Warning: RELEASE CHECK MISSED" in run(toy.write_config(moved, {"release-checks": limits})).stdout
     assert "1 release check was missed" in report.read_text()
+    assert "MISSED | The shortlist" in (run_folder(config) / "export/README.md").read_text()
 
 
 def test_two_runs_are_compared_with_significance(toy_run, folder, moved):

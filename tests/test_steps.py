@@ -1,6 +1,7 @@
 """Each step's declaration, its rule and its function agree."""
 
 import inspect
+import pkgutil
 import re
 from pathlib import Path
 
@@ -11,7 +12,6 @@ from bergamill.config.loading import load_config
 from bergamill.steps import all_steps, load_step
 from bergamill.steps.common.keys import CorpusShardKey, JobKey
 from bergamill.text.streams import read_lines, write_lines
-from bergamill.workflow import format_1
 from bergamill.workflow.graph import Job
 from bergamill.workflow.job_command import JobCommand
 from bergamill.workflow.snakemake_arguments import without_forcing
@@ -29,14 +29,14 @@ def test_every_step_has_a_rule_and_every_rule_a_step():
 
 
 @pytest.mark.parametrize("name", all_steps())
-def test_a_step_has_one_name_and_its_function_takes_the_files_of_its_rule(name):
+def test_a_steps_functions_take_the_files_of_its_rule(name):
     step = load_step(name)
-    file_sections = RULES[name].partition("    log:")[0]
-    files = set(re.findall(r"^ {8}(\w+)=", file_sections, re.MULTILINE)) - {"after"}
+    sections = re.findall(r"^ {4}(?:input|output|params):\n((?: {8}.*\n)+)", RULES[name], re.MULTILINE)
+    files = set(re.findall(r"^ {8}(\w+)=", "".join(sections), re.MULTILINE)) - {"after"}
+    functions = [step.load_function(), *([pkgutil.resolve_name(step.afterwards)] if step.afterwards else [])]
 
-    assert step.name == name
-    assert set(re.findall(r'wiring\.\w+\(\s*"(\w+)"', RULES[name])) == {name}
-    assert files <= inspect.signature(step.load_function()).parameters.keys()
+    assert files
+    assert files <= {name for function in functions for name in inspect.signature(function).parameters}
 
 
 def settings_of(name, key, folder, experiment=None, **student):
@@ -90,28 +90,6 @@ def test_a_command_line_gives_back_its_job():
     command = JobCommand(job, Path("config/resolved.json"), 2, 1, 30, {"sources": ["e"]})
 
     assert JobCommand.parse(command.as_arguments()[3:]) == command
-
-
-@pytest.mark.parametrize(
-    ("old_name", "log", "name"),
-    [
-        ("import", "download/train/file_a_1", "import_dataset/train/file_a_1"),
-        ("import", "download/test/file_a_1", "import_test_set/test/file_a_1"),
-        ("bicleaner-ai", "bicleaner/3", "score_pairs/group/3"),
-        ("take-vocab", "vocab/vocab", "make_vocab"),
-        ("take-corpus", "download/given/student-corpus", "take_corpus/student"),
-        ("train", "teacher/teacher-2", "train_teacher/teacher-2"),
-        ("translate", "backtranslate/4", "backtranslate_shard/4"),
-        ("translate", "translate/mono-src/4", "translate_shard/mono-src/4"),
-        ("comet", "evaluate/student/held-out-comet", "score_with_comet/student/held-out"),
-        ("study-experiment", "study/tagging/bpe/1", "study_fine_tuning/tagging/bpe/1"),
-    ],
-)
-def test_a_job_of_the_first_release_is_known_by_its_log(old_name, log, name):
-    job = format_1.job_of_command(old_name, f"logs/{log}.log")
-
-    assert job.name == name
-    assert format_1.log(job) == f"logs/{log}.log"
 
 
 def test_a_controllers_successor_forces_nothing_again():

@@ -1,27 +1,27 @@
 """A finished training carries on, and a larger time budget is shared out."""
 
+import shutil
+
 import numpy as np
 import pytest
 
-import toy
 from bergamill import paths
-from bergamill.bergamot.earlier_export import why_earlier_stays
-from bergamill.bergamot.engine import Engine
+from bergamill.config.loading import load_config
 from bergamill.config.settings import TimeAllowance
 from bergamill.config.snapshots import write_snapshot
+from bergamill.evaluation.model_choice import keep_better
 from bergamill.nmt.train.checkpoint import read_checkpoint
 from bergamill.nmt.train.validation import Validator
 from bergamill.runs import clock
 from bergamill.runs.earlier_training import keep_for_carrying_on
 from bergamill.steps.common.training import train_settings
-from bergamill.text.atomic import write_json
-from bergamill.text.streams import write_rows
+from bergamill.text.atomic import read_json, write_json
 from bergamill.workflow.graph import Job
 from bergamill.workflow.growth import asks_for_more
-from bergamill.workflow.longer_budget import with_longer_budget
+from bergamill.workflow.longer_budget import with_changed_budget
 from bergamill.workflow.records import Record, RecordStore
 from bergamill.workflow.time_budget import time_allowance
-from harness import ROOT, run_folder
+from harness import run_folder
 from test_budget import budgeted
 from test_training import files, interrupted, settings, train, weights  # noqa: F401
 
@@ -93,23 +93,6 @@ def test_a_longer_training_that_is_out_of_time_makes_a_share_of_the_updates_that
     assert record["updates"] == 4 + 2
 
 
-def test_the_export_is_of_the_model_that_is_better_on_the_dev_set(toy_run, tmp_path):
-    folder = run_folder(toy_run.config)
-    earlier = ROOT / "tests/toy_export"
-    # No two models translate such a heap of words alike.
-    sources = [" ".join(list(toy.WORDS)[start : start + 12]) for start in range(12)]
-
-    def reason_if_dev_agrees_with(export):
-        engine = Engine.from_export(export, use_shortlist=False)
-        write_rows(tmp_path / "dev.tsv", [(source, engine.translate_sentence(source)) for source in sources])
-        return why_earlier_stays(
-            earlier, folder / paths.QUANTIZED, [folder / paths.JOINT_VOCAB], [tmp_path / "dev.tsv"]
-        )
-
-    assert reason_if_dev_agrees_with(folder / paths.EXPORT) is None
-    assert "and the earlier one 100.00" in reason_if_dev_agrees_with(earlier)
-
-
 def record_with(**values):
     fields = {"result_name": "", "inputs": {}, "forced_count": 0, "provenance": {}, "checkpoint_key": ""}
     return Record(settings=values, is_finished=True, **fields)
@@ -152,7 +135,7 @@ def extensions(config):
 def test_a_larger_budget_goes_to_the_teacher_and_the_student_and_is_shared_out_once(tmp_path):
     finish_under_budget(budgeted(tmp_path, "10m"))
 
-    config, notice = with_longer_budget(budgeted(tmp_path, "20m"))
+    config, notice = with_changed_budget(budgeted(tmp_path, "20m"))
 
     plan = config.resolved.budget.for_carrying_on("student")
     times = [time for training in plan.trainings for time in plan.span(training, 1200)]
@@ -163,9 +146,40 @@ def test_a_larger_budget_goes_to_the_teacher_and_the_student_and_is_shared_out_o
     after_student = 600 - first_plan.span(first_plan.trainings[-1], 600)[1]
     assert times[-1] == pytest.approx(1200 - after_student)
     write_snapshot(config)
-    assert extensions(with_longer_budget(budgeted(tmp_path, "25m"))[0]) == [0, 1, 1]
+    assert extensions(with_changed_budget(budgeted(tmp_path, "25m"))[0]) == [0, 1, 1]
     finish_under_budget(config)
-    assert extensions(with_longer_budget(budgeted(tmp_path, "30m"))[0]) == [0, 2, 2]
+    assert extensions(with_changed_budget(budgeted(tmp_path, "30m"))[0]) == [0, 2, 2]
+
+
+def test_putting_the_budget_back_undoes_a_longer_training_that_has_not_ended(tmp_path):
+    finish_under_budget(budgeted(tmp_path, "10m"))
+    write_snapshot(with_changed_budget(budgeted(tmp_path, "30m"))[0])
+
+    assert extensions(with_changed_budget(budgeted(tmp_path, "20m"))[0]) == [0, 1, 1]
+    assert extensions(with_changed_budget(budgeted(tmp_path, "10m"))[0]) == [0, 0, 0]
+
+
+@pytest.mark.parametrize("spoilt", ["model.npz", paths.MODEL_TO_BEAT_NAME])
+def test_of_the_longer_and_the_earlier_student_the_better_stays(toy_run, tmp_path, spoilt):
+    folder = run_folder(toy_run.config)
+    good = folder / paths.model("student-finetuned")
+    for name in ("model.npz", paths.MODEL_TO_BEAT_NAME):
+        shutil.copyfile(good, tmp_path / name)
+    with np.load(good) as arrays:
+        np.savez(tmp_path / spoilt, **dict(arrays) | {"Wemb": arrays["Wemb"][::-1]})
+    write_json(tmp_path / "training.json", {})
+
+    keep_better(
+        config=load_config([toy_run.config]),
+        model=tmp_path / "model.npz",
+        record=tmp_path / "training.json",
+        vocabs=[folder / paths.JOINT_VOCAB],
+        dev=folder / paths.DEV,
+        corrections=[],
+    )
+
+    assert (tmp_path / "model.npz").read_bytes() == good.read_bytes()
+    assert ("is not exported" in str(read_json(tmp_path / "training.json"))) == (spoilt == "model.npz")
 
 
 def test_a_little_more_time_goes_to_the_student_alone_and_too_little_is_named(tmp_path):
@@ -173,16 +187,16 @@ def test_a_little_more_time_goes_to_the_student_alone_and_too_little_is_named(tm
     plan = budgeted(tmp_path, "10m").resolved.budget
     after_student = plan.other_seconds - plan.trainings[-1].other_seconds_before
 
-    assert extensions(with_longer_budget(budgeted(tmp_path, f"{600 + 1.5 * after_student:.0f}s"))[0]) == [0, 0, 1]
-    config, notice = with_longer_budget(budgeted(tmp_path, "601s"))
+    assert extensions(with_changed_budget(budgeted(tmp_path, f"{600 + 1.5 * after_student:.0f}s"))[0]) == [0, 0, 1]
+    config, notice = with_changed_budget(budgeted(tmp_path, "601s"))
     assert extensions(config) == [0, 0, 0]
-    assert extensions(with_longer_budget(budgeted(tmp_path, notice.partition("than ")[2][:-1]))[0])[-1] == 1
+    assert extensions(with_changed_budget(budgeted(tmp_path, notice.partition("than ")[2][:-1]))[0])[-1] == 1
 
 
 def test_more_time_for_models_that_have_had_all_their_updates_changes_nothing(tmp_path):
     finish_under_budget(budgeted(tmp_path, "10m"), updates=10**6)
 
-    config, notice = with_longer_budget(budgeted(tmp_path, "20m"))
+    config, notice = with_changed_budget(budgeted(tmp_path, "20m"))
 
     assert extensions(config) == [0, 0, 0]
     assert "changes nothing" in notice

@@ -13,9 +13,12 @@ FORMAT = "config/format.json"
 PROFILE_LIMITS = "config/resources.json"
 FORCED_COUNTS = "config/forced.json"
 TAKEN_JOBS = "config/taken.json"
+RECORDS = "config/records"
+DUE_JOBS = "config/due.json"
 OUTGROWN = "config/outgrown.json"
 CLOCK = "config/clock.json"
 STOP_REQUEST = "config/stop-requested"
+REPLACED = "replaced"
 LOGS = "logs"
 BENCHMARKS = "benchmarks"
 CONTROLLER_LOG = "controller.log"
@@ -30,13 +33,13 @@ def snapshot(digest: str) -> str:
     return f"config/resolved.{digest}.json"
 
 
-def pinned_preset(name: str) -> str:
+def stored_preset(name: str) -> str:
     return f"config/preset.{name}.json"
 
 
 def record(output: str) -> str:
     """Return where it is recorded how a job's output was made."""
-    return f"config/records/{output}.json"
+    return f"{RECORDS}/{output}.json"
 
 
 def log(step: str, job: str) -> str:
@@ -204,6 +207,8 @@ LAST_STATE_NAME = "last-state.pt"
 # While a model trains longer: what it was when it had finished, and a mark that its corpus has been made anew.
 EARLIER_TRAINING_NAME = "earlier"
 NEW_TEXT_NAME = "has-new-text"
+# Beside the fine-tuned student: the one that the run had before it trained longer.
+MODEL_TO_BEAT_NAME = "to-beat.npz"
 
 
 def vocab(language: str) -> str:
@@ -236,10 +241,17 @@ ROBUSTNESS = "evaluation/robustness.json"
 UPDATE_OUTCOME = "evaluation/update.json"
 CORRECTIONS_TABLE = "evaluation/corrections.csv"
 EXPORT = "export"
+# It stands for the export in the graph, since Snakemake deletes a job's outputs, and users keep files in that folder.
+EXPORT_SUMMARY = "config/export.json"
 EXPORT_METADATA = "export/metadata.json"
 REPORT = "report/index.html"
 REPORT_SUMMARY = "report/summary.txt"
 REPORT_CURVES = "report/curves.png"
+
+
+def export_files(export: str = EXPORT) -> str:
+    """Return the list of the files in an export that are Bergamill's own, with their hashes."""
+    return f"config/{export}.files.json"
 
 
 def earlier_export(export: str = EXPORT) -> str:
@@ -315,6 +327,8 @@ def in_reverse(path: str) -> str:
     """Return where the reverse direction has the file that the first has at `path`. Wildcards may stand in it."""
     if path.startswith(_FIRST_DIRECTION):
         return path.removeprefix(_FIRST_DIRECTION)
+    if path == EXPORT_SUMMARY:
+        return f"{CONFIG}/{EXPORT}-{REVERSE}.json"
     top, slash, rest = path.partition("/")
     if top == EXPORT:
         return f"{EXPORT}-{REVERSE}{slash}{rest}"

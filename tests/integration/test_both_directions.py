@@ -9,6 +9,7 @@ import pytest
 
 import toy
 from bergamill.text.streams import read_rows
+from bergamill.vocab.pieces import Vocab
 from harness import bergamill, in_fxtranslate, run, run_folder, scores, share_equal
 from job_counts import jobs_run_since
 
@@ -81,6 +82,21 @@ def test_status_and_compare_cover_both(finished):
 
     assert bergamill("status", finished.config).stdout.endswith("It is finished.\n")
     assert [row[0] for row in rows if row[2:4] == ["quantized", "chrf"]] == ["qaa-qab", "qab-qaa"]
+
+
+def test_the_key_is_refused_where_the_vocabulary_folds_what_the_reverse_model_must_write(tmp_path):
+    def write_config(experiment):
+        config = toy.write_config(tmp_path, {"cefilter-drop": 0} | experiment, {"mono-trg": []})
+        toy.write_tsv(tmp_path / "train.tsv", [(f"{src}…", f"{trg}...") for src, trg in toy.TRAIN])
+        return config
+
+    run(write_config({"bicleaner": {"default-threshold": 0}}), "--until", "teacher")
+    config = write_config({"bicleaner": {"default-threshold": 0}} | BOTH)
+
+    assert "the vocabulary folds characters that the reverse model must write" in run(config, status=1).stderr
+    run(config, "--retrain", "--until", "vocab")
+    vocab = Vocab((run_folder(config) / "vocab/vocab.spm").read_bytes())
+    assert vocab.decode(vocab.encode(["bolu…"])[0]) == "bolu…"
 
 
 def test_a_reverse_model_is_not_replaced_without_consent(finished):

@@ -1,5 +1,6 @@
 """A finished run trains longer, with no consent and no job that it does not need."""
 
+import shutil
 import subprocess
 import sys
 import time
@@ -8,7 +9,7 @@ from slurm_node import wait_until
 
 import toy
 from bergamill.text.atomic import read_json
-from harness import bergamill, run, run_folder
+from harness import bergamill, run, run_folder, scores
 from job_counts import jobs_run_since
 
 AFTER_THE_STUDENT = {
@@ -45,6 +46,31 @@ def test_a_student_carries_on_and_its_export_changes_only_for_a_better_one(toy_c
     assert [each["update"] for each in record(config, "student")["validations"]] == [50, 100, 150, 170]
     assert exported_hash(folder / "export-earlier") == first
     assert (exported_hash(folder / "export") != first) == ("The export goes from" in output)
+
+
+def test_all_follow_the_exported_model_when_the_longer_one_is_worse(toy_copy):
+    config = with_updates(toy_copy, student=170)
+    folder = run_folder(config)
+    first = exported_hash(folder / "export")
+    first_score = scores(folder)["quantized"]
+    # The toy model makes no mistake, so no longer one can be better.
+    assert first_score == 100
+
+    output = run(config).stderr
+
+    assert "The model that trained longer is not exported" in output
+    assert (exported_hash(folder / "export"), scores(folder)["quantized"]) == (first, first_score)
+
+    shutil.rmtree(folder / "export-earlier")
+    shutil.rmtree(folder / "export")
+    variant = toy_copy / "variant.yml"
+    variant.write_text("extends: config.yml\nexperiment: {name: variant, license: MIT}\n")
+    run(variant)
+    run(toy.write_config(toy_copy, {"license": "MIT"}, marian_args={"training-student": {"after-batches": 170}}))
+
+    for export in (folder / "export", run_folder(variant) / "export"):
+        assert exported_hash(export) == first
+        assert "license: mit" in (export / "README.md").read_text()
 
 
 def test_a_longer_teacher_translates_again_and_its_student_carries_on(toy_copy):

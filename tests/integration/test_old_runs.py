@@ -2,7 +2,6 @@
 
 import io
 import os
-import shlex
 import shutil
 import signal
 import subprocess
@@ -13,16 +12,20 @@ import pytest
 from slurm_node import wait_until
 
 import toy
-from harness import ROOT, bergamill, due, in_fxtranslate, run, run_folder, share_equal
+from bergamill.config.loading import load_config
+from bergamill.workflow.launch import plan_workflow
+from harness import ROOT, bergamill, in_fxtranslate, run, run_folder, share_equal
 
 # The last commit of each released format of the run folder. A new format adds its line.
-RELEASES = {"format-1": "460c977"}
-TRAINING = {"training-student": {"after-batches": 300, "save-freq": 20}}
+RELEASES = {"format-1": "460c977", "format-2": "df0568b"}
+# No backward model and no scorer, which would only cost time: they are sealed as the others are.
+LEAN = {"cefilter-drop": 0, "bicleaner": {"default-threshold": 0}}
 SOURCES, REFERENCES = map(list, zip(*toy.UNSEEN, strict=True))
 
 
-def write_config(folder):
-    return toy.write_config(folder, marian_args=TRAINING)
+def write_config(folder, updates=200, **experiment):
+    training = {"training-student": {"after-batches": updates, "save-freq": 20}}
+    return toy.write_config(folder, LEAN | experiment, {"mono-src": [], "mono-trg": []}, marian_args=training)
 
 
 def check_out(commit, folder):
@@ -33,13 +36,12 @@ def check_out(commit, folder):
         files.extractall(folder, filter="data")
 
 
-def start_release(code, config, *arguments, options=(), **popen_options):
+def start_release(code, config, *arguments):
     return subprocess.Popen(
-        [sys.executable, "-m", "bergamill", "run", config, *arguments, "--", "--cores", "1", *options],
+        [sys.executable, "-m", "bergamill", "run", config, *arguments, "--", "--cores", "1"],
         cwd=config.parent,
         env=os.environ | {"PYTHONPATH": str(code / "pipeline")},
         start_new_session=True,
-        **popen_options,
     )
 
 
@@ -77,18 +79,28 @@ def assert_exported(config):
     assert bergamill("status", config).stdout.endswith("It is finished.\n")
 
 
-@pytest.mark.long(8)
-def test_a_finished_run_trains_nothing_and_exports_again(release, tmp_path):
+def due_jobs(config, *arguments):
+    return {job.name for job in plan_workflow(config, "all", "local", list(arguments)).due_jobs}
+
+
+def is_first(release):
+    return release.name.startswith("format-1")
+
+
+@pytest.mark.long(4)
+def test_a_finished_run_keeps_its_models_and_its_export(release, tmp_path):
     config = open_copy(release, "finished", tmp_path)
     before = trained_models(config)
-    # A release may correct scores, checks, the export and the report.
-    assert due(config) <= {"quantize", "evaluate", "export", "report"}
-    shutil.rmtree(run_folder(config) / "export")
+    (model,) = run_folder(config).glob("export/model.*")
+    exported = model.read_bytes()
+    command = "--retrain" if is_first(release) else "-- --forcerun export_model"
+    assert f"bergamill run {config} {command}" in bergamill("plan", config).stdout
 
     run(config)
 
-    assert before.keys() == {"backward", "teacher-1", "student", "student-finetuned"}
-    assert trained_models(config) == before
+    assert before.keys() == {"teacher-1", "student", "student-finetuned"}
+    assert (trained_models(config), model.read_bytes()) == (before, exported)
+    assert not list(run_folder(config).glob("export/README.new.md"))
     assert_exported(config)
 
 
@@ -98,34 +110,9 @@ def test_a_run_that_was_stopped_after_its_teacher_keeps_it(release, tmp_path):
 
     run(config)
 
-    assert before.keys() == {"backward", "teacher-1"}
+    assert before.keys() == {"teacher-1"}
     assert before.items() < trained_models(config).items()
     assert_exported(config)
-
-
-def test_jobs_that_the_release_left_in_a_queue_run_with_todays_code(release, tmp_path):
-    config = open_copy(release, "stopped", tmp_path)
-    # A real run writes the snapshot that its commands name. This one has only the machine's check to do.
-    (run_folder(config) / "toolchain/machine.json").unlink()
-    assert start_release(release / "code", config, "--until", "toolchain").wait() == 0
-    listing = start_release(release / "code", config, options=["-n", "-p"], stdout=subprocess.PIPE, text=True)
-    lines = [line for line in listing.communicate()[0].splitlines() if "bergamill.cli.step" in line]
-
-    for line in lines:
-        subprocess.run(shlex.split(line.removeprefix("Shell command:")), cwd=run_folder(config), check=True)
-    before = trained_models(config)
-    run(config)
-
-    assert len(before) == 4
-    assert trained_models(config) == before
-    assert_exported(config)
-
-
-def test_an_edit_that_was_made_before_the_upgrade_is_seen(release, tmp_path):
-    shutil.copytree(release / "finished", tmp_path / "run")
-    config = toy.write_config(tmp_path / "run", datasets={"mono-src": []}, marian_args=TRAINING)
-
-    assert "import_dataset/mono-src/file_mono_" in run(config, status=1).stderr
 
 
 def test_a_run_that_was_killed_in_the_students_training_resumes_it(release, tmp_path):
@@ -134,7 +121,34 @@ def test_a_run_that_was_killed_in_the_students_training_resumes_it(release, tmp_
 
     run(config)
 
-    assert before.keys() == {"backward", "teacher-1"}
+    assert before.keys() == {"teacher-1"}
     assert before.items() < trained_models(config).items()
-    assert any("Resuming from update" in log.read_text() for log in run_folder(config).glob("logs/*student*/*.log"))
+    assert "Resuming from update" in (run_folder(config) / "logs/train_student/train_student.log").read_text()
     assert_exported(config)
+
+
+def test_an_edit_that_was_made_before_the_upgrade_is_refused_and_a_longer_training_carries_on(release, tmp_path):
+    folder = open_copy(release, "finished", tmp_path).parent
+
+    assert (
+        "spm-vocab-size was 512 and is now 328" in run(write_config(folder, **{"spm-vocab-size": 328}), status=1).stderr
+    )
+    assert "student carries on from update 200." in bergamill("plan", write_config(folder, updates=220)).stdout
+
+
+def test_a_variant_and_a_retrained_run_have_todays_rules(release, tmp_path):
+    config = open_copy(release, "finished", tmp_path)
+    variant = config.with_name("variant.yml")
+    variant.write_text("extends: config.yml\nexperiment: {name: variant}\n")
+
+    assert load_config([config]).experiment.spm_norm_rule == ("nmt_nfkc" if is_first(release) else "corpus")
+    assert load_config([variant]).experiment.spm_norm_rule == "corpus"
+    assert load_config([config], retrains=True).experiment.spm_norm_rule == "corpus"
+    for due in (due_jobs(variant), due_jobs(config, "--config", "retrain=true")):
+        steps = {name.partition("/")[0] for name in due}
+        # The second release read and cleaned as today's does.
+        assert (
+            steps >= {"import_dataset", "clean_dataset", "train_teacher"}
+            if is_first(release)
+            else "make_vocab" not in steps
+        )

@@ -6,18 +6,13 @@ import shutil
 import signal
 import subprocess
 import sys
-from dataclasses import replace
 
 import pytest
 from slurm_node import wait_until
 
 import toy
-from bergamill.config.loading import load_config
-from bergamill.steps import train_student
 from bergamill.text.streams import read_rows
-from bergamill.workflow.freshness import decide
 from bergamill.workflow.launch import plan_workflow
-from bergamill.workflow.records import RecordStore
 from harness import bergamill, run, run_folder, share_equal
 
 TRAINING_STEPS = {"train_backward", "train_teacher", "train_student", "finetune_student"}
@@ -125,11 +120,66 @@ def test_what_a_trained_model_comes_from_is_not_replaced_without_consent(copy, e
     assert due_jobs(toy.write_config(copy)) == set()
 
 
+@pytest.mark.parametrize("flags", [["--no-hooks"], ["--report-after-run", "--report", "page.html"], ["--touch"]])
+def test_no_flag_of_snakemakes_skips_the_guard(copy, flags):
+    config = toy.write_config(copy, marian_args={"training-student": {"learn-rate": 0.001}})
+    model = run_folder(config) / "models/student/model.npz"
+    before = model.stat().st_mtime_ns
+
+    refusal = bergamill("run", config, "--", *flags, cwd=copy, status=1).stderr
+
+    assert "would train again and overwrite" in refusal
+    assert model.stat().st_mtime_ns == before
+
+
+def test_a_run_without_hooks_and_with_a_report_after_it_is_an_ordinary_run(copy):
+    config = toy.write_config(copy, {"license": "MIT"})
+
+    bergamill("run", config, "--", "--no-hooks", "--report-after-run", "--report", copy / "page.html", cwd=copy)
+
+    assert "license: mit" in (run_folder(config) / "export/README.md").read_text()
+    assert (copy / "page.html").exists()
+    assert due_jobs(config) == set()
+
+
+def test_a_job_that_the_guard_has_not_let_through_does_not_start(copy):
+    config = toy.write_config(copy, {"license": "MIT"})
+    listing = bergamill("run", config, "--", "-n", "-p", cwd=copy).stdout
+    line = next(line for line in listing.splitlines() if "bergamill.cli.step export_model" in line)
+
+    job = subprocess.run(line.removeprefix("Shell command:"), shell=True, cwd=run_folder(config), capture_output=True)
+
+    assert b"guard has not let this job through" in job.stderr
+    assert "license: mit" not in (run_folder(config) / "export/README.md").read_text()
+
+
+def test_the_users_files_and_the_last_good_export_stay(copy):
+    toy.write_tsv(copy / "more.tsv", toy.UNSEEN)
+    export = run_folder(toy.write_config(copy)) / "export"
+    (export / ".git").mkdir()
+    for name in (".git/HEAD", "LICENSE", "README.md"):
+        (export / name).write_text("Mine.")
+
+    output = run(toy.write_config(copy, datasets={"test": ["file_test.tsv", "file_more.tsv"]})).stderr
+
+    files = {file: file.read_bytes() for file in export.rglob("*") if file.is_file()}
+    assert [files[export / name] for name in (".git/HEAD", "LICENSE", "README.md")] == [b"Mine."] * 3
+    assert b"more.tsv" in files[export / "README.new.md"]
+    assert "README.md is edited, and stays" in output
+
+    strict = toy.write_config(copy, {"release-checks": {"min-bleu": 101, "on-miss": "fail"}})
+    assert "The model is not exported" in run(strict, status=1).stderr
+    assert {file: file.read_bytes() for file in export.rglob("*") if file.is_file()} == files
+
+
 def test_undoing_an_edit_restores_the_run_even_after_consent(copy):
     vocab = run_folder(toy.write_config(copy)) / "vocab/vocab.spm"
     before = vocab.read_bytes()
     run(toy.write_config(copy, {"spm-vocab-size": 328}), "--until", "vocab", "--retrain")
     assert vocab.read_bytes() != before
+    (replaced,) = vocab.parents[1].glob("replaced/*")
+    assert (replaced / "vocab/vocab.spm").read_bytes() == before
+    assert len(list(replaced.glob("models/*/model.npz"))) == 4
 
     config = toy.write_config(copy)
     assert due_jobs(config) == {"make_vocab"}
@@ -219,16 +269,6 @@ def test_a_forced_training_step_trains_with_consent_and_outdates_what_follows(co
     assert "it is forced to run" in bergamill("run", config, *forced, cwd=copy, status=1).stderr
     assert "Validation at update 10" in bergamill("run", config, "--retrain", *forced, cwd=copy).stderr
     assert due_steps(config) & {*TRAINING_STEPS, "quantize_student"} == {"quantize_student"}
-
-
-def test_a_raised_version_makes_the_model_due(copy, monkeypatch):
-    path = toy.write_config(copy)
-    config = load_config([path])
-    monkeypatch.setattr(train_student, "STEP", replace(train_student.STEP, version=2))
-
-    decision = decide(plan_workflow(path, "all", "local", []).jobs, [], [], config, RecordStore(config.run_folder))
-
-    assert decision.due & TRAINING_STEPS == {"train_student", "finetune_student"}
 
 
 def test_the_scores_of_other_datasets_stand_when_one_is_added(copy):

@@ -47,6 +47,8 @@ def test_a_second_student_runs_only_its_own_jobs_and_outlives_its_base(base, tmp
     assert state_of(run_folder(base)) == before
     assert scores(folder)["teacher-1"] == scores(run_folder(base))["teacher-1"]
     assert ": variant" in (folder / "export/README.md").read_text()
+    inodes = [{file.stat().st_ino for file in each.rglob("*")} for each in (folder, run_folder(base))]
+    assert inodes[0].isdisjoint(inodes[1])
 
     shutil.rmtree(run_folder(base))
     assert bergamill("status", variant).stdout.endswith("It is finished.\n")

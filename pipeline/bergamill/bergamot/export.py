@@ -3,12 +3,11 @@
 import gzip
 import hashlib
 import math
-from collections.abc import Sequence
+import tempfile
 from pathlib import Path
 from typing import Any, TypedDict
 
 from bergamill import paths
-from bergamill.bergamot.earlier_export import export_earlier, why_earlier_stays
 from bergamill.bergamot.engine import Engine
 from bergamill.bergamot.model_card import CheckResult, check_status, model_card
 from bergamill.bergamot.model_file import FLOAT32, Item, marian_config, read_items
@@ -19,7 +18,8 @@ from bergamill.config.schema import Config
 from bergamill.config.settings import ExportSettings, Languages
 from bergamill.errors import UserError
 from bergamill.nmt.models.npz import MARIAN_CONFIG
-from bergamill.text.atomic import atomic_path, read_json, write_bytes, write_json, write_text
+from bergamill.runs.export_files import CARD, place_files
+from bergamill.text.atomic import read_json, write_bytes, write_json, write_text
 from bergamill.vocab.pieces import Vocabs
 from bergamill.vocab.tokenizer_json import as_tokenizer
 
@@ -175,19 +175,11 @@ def run(
     checks: Path,
     scores: Path,
     dataset_stats: list[Path],
-    folder: Path,
-    dev: Sequence[Path] = (),
+    summary: Path,
 ) -> None:
-    """Write the export. The folder appears only once the engine has translated with its files.
-
-    After a longer training, the model must beat the earlier export on `dev`, or that one stays.
-    """
+    """Write the export. Its folder changes only once the engine has translated with the new files."""
     check_results: list[CheckResult] = read_json(checks)
     misses = _describe_misses(check_results) if settings.on_miss == "fail" else None
-    earlier = Path(paths.earlier_export(str(folder)))
-    if earlier.exists() and (reason := misses or why_earlier_stays(earlier, model, vocabs, dev)):
-        export_earlier(earlier, folder, reason)
-        return
     if misses:
         raise UserError(
             f"The model is not exported, because {misses}. To export it all the same, loosen"
@@ -205,10 +197,14 @@ def run(
         checks=check_results,
         dataset_stats=dataset_stats,
     )
-    with atomic_path(folder) as partial:
+    with tempfile.TemporaryDirectory() as scratch:
+        partial = Path(scratch)
         write_json(partial / "metadata.json", metadata)
         _write_engine_files(partial, settings.pair, model_bytes, shortlist.read_bytes(), loaded_vocabs)
         _write_float_model(partial / "float", settings.pair, student, loaded_vocabs)
         _write_tokenizers(partial, loaded_vocabs)
-        write_text(partial / "README.md", card)
+        write_text(partial / CARD, card)
         Engine.from_export(partial).translate("Test.")
+        files = {str(file.relative_to(partial)): file for file in partial.rglob("*") if file.is_file()}
+        place_files(Path(), config.locate(paths.EXPORT), files)
+    write_json(summary, {"hash": metadata["hash"]})

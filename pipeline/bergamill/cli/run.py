@@ -33,7 +33,9 @@ _TARGETS_BEFORE_CHOICES = ("toolchain", "download", "analyze")
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_workflow_arguments(parser)
-    parser.add_argument("--retrain", action="store_true", help="agree to replace trained models and checkpoints")
+    parser.add_argument(
+        "--retrain", action="store_true", help="agree to train again, by today's rules; replaced/ keeps the models"
+    )
     parser.add_argument("--allow-cpu", action="store_true", help="train a gpu or production preset without a GPU")
     parser.add_argument("--skip-missing", action="store_true", help="go on without corpora that their servers lack")
     parser.add_argument("--submit", action="store_true", help="download here, then run the controller as a Slurm job")
@@ -52,7 +54,7 @@ def run(
 ) -> int:
     """Run what is not done yet."""
     # A mistake in the config is named sooner here than by Snakemake.
-    loaded = load_config([config])
+    loaded = load_config([config], retrains=retrain)
     start = time.time()
     switches = [name for name, is_on in ((guards.RETRAIN, retrain), (guards.ALLOW_CPU, allow_cpu)) if is_on]
     if skip_missing:
@@ -67,7 +69,7 @@ def run(
                 _print_outcome(outcome, start)
                 return outcome.status or 1
     if submit:
-        _check_submission(plan_workflow(config, until, profile, arguments), switches)
+        _check_submission(plan_workflow(config, until, profile, switched_arguments), switches)
         # A submitted controller may have no network, so what needs one is done here first.
         outcome = run_workflow(config, "fetch", profile, without_forcing(switched_arguments))
     else:

@@ -87,7 +87,7 @@ class Experiment(Section):
     spm_extra_pieces: BelowOne = 0
     spm_vocab_split: bool = False
     # A NormRule, or the path of a table.
-    spm_norm_rule: str = "nmt_nfkc"
+    spm_norm_rule: str = "corpus"
     alignment_effort: Annotated[float, Field(gt=0)] = 1.0
     alignment_shards: Positive = 1
     alignment_chunk_lines: Positive = 10_000_000
@@ -98,7 +98,7 @@ class Experiment(Section):
     teacher_ensemble: Positive = 1
     teacher_mode: Literal["two-stage", "one-stage"] = "two-stage"
     teacher_decoder: Literal["ctranslate2", "marian"] = "ctranslate2"
-    drop_faulty_translations: bool = False
+    drop_faulty_translations: bool = True
     cefilter_drop: BelowOne = 0.05
     student_model: StudentModel
     student_from_teacher: bool = False

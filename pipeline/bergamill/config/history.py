@@ -12,15 +12,15 @@ from bergamill.config.budget import BudgetPlan
 from bergamill.config.datasets import Dataset
 from bergamill.config.layout import CLEANED_ROLES, Layout, dataset_id, group_suffix
 from bergamill.config.schema import ALL_ROLES, Config, Role, ShardedStage
-from bergamill.config.snapshots import read_all_snapshots, read_latest_snapshot, starting_folder
+from bergamill.config.snapshots import is_settled, read_all_snapshots, read_latest_snapshot, starting_folder
 
 
 def continue_history(config: Config) -> Config:
     """Return the config as a continuation of the run that its folder holds. A new variant continues its base."""
     snapshots = read_all_snapshots(starting_folder(config))
     snapshots = [snapshot for snapshot in snapshots if snapshot.languages("train") == config.languages("train")]
-    is_settled = snapshots and _has_begun_vocab(snapshots[0].run_folder)
-    began_with_both = snapshots[0].resolved.began_with_both if is_settled else config.experiment.both_directions
+    has_vocab = snapshots and _has_begun_vocab(snapshots[0].run_folder)
+    began_with_both = snapshots[0].resolved.began_with_both if has_vocab else config.experiment.both_directions
     config = config.with_resolved(began_with_both=began_with_both)
     if not snapshots:
         return config.with_resolved(scoring_groups=(_cleaned_dataset_ids(config),))
@@ -31,14 +31,12 @@ def continue_history(config: Config) -> Config:
 
 
 def _has_begun_vocab(run_folder: Path) -> bool:
-    return any((run_folder / paths.record(paths.JOINT_VOCAB)).parent.glob("*"))
+    return any(run_folder.glob("vocab/*.spm")) or any(run_folder.glob(paths.record("vocab/*")))
 
 
 def recorded_budget_plan(run_folder: Path) -> BudgetPlan | None:
-    """Return the choices for the run's time budget. They stand once the vocabulary or the translation is begun."""
-    # With no parallel text, the vocabulary comes after the translation, which may have been paid for.
-    has_begun_translation = (run_folder / paths.record(paths.shard("input", "mono-src", 1))).exists()
-    snapshots = read_all_snapshots(run_folder) if _has_begun_vocab(run_folder) or has_begun_translation else []
+    """Return the choices for the run's time budget. They stand once the run has settled."""
+    snapshots = read_all_snapshots(run_folder) if is_settled(run_folder) else []
     return next((snapshot.resolved.budget for snapshot in snapshots if snapshot.resolved.budget), None)
 
 

@@ -8,16 +8,17 @@ from typing import Any, get_args
 from pydantic import ValidationError
 
 from bergamill.config.budget import BudgetPlan
+from bergamill.config.defaults import preset_with_defaults, with_defaults
 from bergamill.config.error_messages import explain
 from bergamill.config.extends import Layers, inherited_places, read_layers
 from bergamill.config.history import continue_history, inherited_budget_plan, recorded_budget_plan
 from bergamill.config.layout import Layout
 from bergamill.config.local_files import local_content, opuscleaner_filters
 from bergamill.config.mozilla import in_our_terms
-from bergamill.config.presets import Tree, fill_in, overlay, read_preset
+from bergamill.config.presets import Tree, fill_in, overlay
 from bergamill.config.related import with_related_apart
 from bergamill.config.schema import Config, Preset
-from bergamill.config.snapshots import read_pinned_preset
+from bergamill.config.snapshots import read_stored_preset
 from bergamill.errors import UserError
 
 
@@ -28,7 +29,7 @@ class WrittenConfig:
     path: Path
     tree: Tree
     preset: Tree
-    # The fields of `resolved` that say where the runs and the files of its bases are.
+    # Fields of `resolved`, such as those that say where the runs and the files of its bases are.
     inherited: dict[str, Any] = field(default_factory=dict)
 
     def has(self, dotted_key: str) -> bool:
@@ -43,7 +44,7 @@ class WrittenConfig:
         if preset_changes:
             preset = overlay(preset | {"marian-args": {}}, preset_changes)
         resolved = {"config-folder": self.path.absolute().parent, "preset-vocab-size": preset["vocab-size"]}
-        tree = fill_in(self.tree, preset) | {"resolved": resolved}
+        tree = with_defaults(fill_in(self.tree, preset), preset.get("defaults", {})) | {"resolved": resolved}
         try:
             config = Config.model_validate(tree, by_name=False)
             config = Config.model_validate(with_related_apart(tree, config), by_name=False)
@@ -61,6 +62,7 @@ def load_config(
     overrides: Tree | None = None,
     as_written: bool = False,
     plan_budget: PlanBudget | None = None,
+    retrains: bool = False,
 ) -> Config:
     """Read and check a config. Later files and then `overrides` win. Relative paths start at the first file's folder.
 
@@ -68,6 +70,7 @@ def load_config(
 
     With `as_written`, a dataset that was moved has its new name, and not the one that the run knows it by.
     `plan_budget` makes the choices for a time budget, unless the run has recorded them.
+    A run keeps the defaults that it settled with, so that better ones outdate nothing, unless it `retrains`.
     """
     layers = read_layers(paths, overrides or {})
     written, ignored = _in_our_terms(paths[0], layers)
@@ -78,9 +81,8 @@ def load_config(
         raise UserError(f"{paths[0]}: {error}") from error
     written = replace(written, inherited=inherited)
     config = config.with_resolved(**inherited)
-    # A run keeps the preset that it began with, so that a release with better presets retrains nothing.
-    if pinned := read_pinned_preset(config):
-        written = replace(written, preset=pinned)
+    if not retrains and (stored := read_stored_preset(config)):
+        written = replace(written, preset=stored, inherited=inherited | {"has_stored_preset": True})
         config = written.resolve()
     try:
         facts = {"content": local_content(config), "filters": opuscleaner_filters(config)}
@@ -120,5 +122,5 @@ def _in_our_terms(path: Path, layers: Layers) -> tuple[WrittenConfig, Sequence[s
     name = experiment.get("preset") or ("laptop" if experiment.get("time-budget") else "production")
     if name not in get_args(Preset):
         raise UserError(f"{path}: experiment.preset is {name!r}, but must be one of {', '.join(get_args(Preset))}.")
-    written = WrittenConfig(path, overlay(tree, {"experiment": {"preset": name}}), read_preset(name))
+    written = WrittenConfig(path, overlay(tree, {"experiment": {"preset": name}}), preset_with_defaults(name))
     return written, [*layers.ignored, *ignored]

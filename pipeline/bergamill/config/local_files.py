@@ -1,6 +1,7 @@
 """Check that the local files that a config names can be read, and hash their content."""
 
 import json
+import re
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,6 +13,9 @@ from bergamill.errors import UserError
 from bergamill.locations import cache_folder
 from bergamill.text.atomic import write_text
 from bergamill.text.hashing import digest, file_sha256
+
+_ENGINE_FILE = re.compile(r".+\.(bin|spm|npz)(\.gz)?")
+_TEXT_ABOUT_MODEL = re.compile(r"\..*|.*\.md|(README|LICEN[CS]E|NOTICE).*", re.IGNORECASE)
 
 
 def _three_letter_hint(dataset: Dataset, languages: tuple[str, ...]) -> str:
@@ -37,10 +41,18 @@ def local_files(dataset: Dataset, languages: tuple[str, ...], places: Places) ->
     return files
 
 
+def _model_files_in(folder: Path) -> list[Path]:
+    """Return the files that make up a model. A card or a licence is none, nor is any other file in an export."""
+    files = [file for file in sorted(folder.iterdir()) if file.is_file()]
+    if (folder / "registry.json").exists():
+        return [file for file in files if _ENGINE_FILE.fullmatch(file.name)]
+    return [file for file in files if not _TEXT_ABOUT_MODEL.fullmatch(file.name)]
+
+
 def remembered_sha256(path: Path) -> str:
-    """Return the hash of a file, or of the files directly in a folder. It is cached until a file changes."""
+    """Return the hash of a file, or of the model in a folder. It is cached until a file changes."""
     if path.is_dir():
-        return digest([remembered_sha256(file) for file in sorted(path.iterdir()) if file.is_file()])
+        return digest(list(map(remembered_sha256, _model_files_in(path))))
     status = path.stat()
     identity = digest([str(path.resolve()), status.st_size, status.st_mtime_ns, status.st_ctime_ns])
     cached = cache_folder() / "hashes" / identity

@@ -1,8 +1,4 @@
-"""Model, training and decoding options, under Marian's names.
-
-A default here never changes, because a value equal to its default is left out of a step's digest.
-Tuned values belong in the presets.
-"""
+"""Model, training and decoding options, under Marian's names. Values that suit one size of run are in the presets."""
 
 from typing import Annotated, Literal, Self
 

@@ -11,7 +11,7 @@ from bergamill.config.budget import BudgetPlan
 # The stages whose work several jobs share, a shard each.
 ShardedStage = Literal["scoring", "backtranslation", "alignment", "translation", "rescoring"]
 # The version of the layout of run folders that this release writes.
-FORMAT = 2
+FORMAT = 3
 
 
 class Resolved(Section):
@@ -46,5 +46,7 @@ class Resolved(Section):
     shard_counts: dict[ShardedStage, Positive] = Field(default_factory=dict)
     # The run had both directions when it learnt its vocabulary, so that and its mono text were made for both.
     began_with_both: bool = False
+    # The preset is the one that the run has stored, and not today's.
+    has_stored_preset: bool = Field(default=False, exclude=True)
     # This is the config of the reverse direction, which is derived from the run's own and never stored.
     is_reverse: bool = Field(default=False, exclude=True)

@@ -23,8 +23,8 @@ _MAX_DRAWS = 32
 
 class Settings(Section):
     def recorded(self) -> dict[str, Any]:
-        """Return the settings as JSON values. Defaults are left out, so that a new option outdates no old run."""
-        return self.model_dump(mode="json", exclude_defaults=True, exclude={"options": {"disp_freq", "save_freq"}})
+        """Return the settings that can change a result, as JSON values."""
+        return self.model_dump(mode="json", exclude={"options": {"disp_freq", "save_freq"}})
 
 
 class ModelOrigin(Section):

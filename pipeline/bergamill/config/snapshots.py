@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
-from bergamill import paths
+from bergamill import migration, paths
+from bergamill.config.defaults import preset_with_defaults
 from bergamill.config.overlap import OverlapRecord
-from bergamill.config.presets import Tree, read_preset
+from bergamill.config.presets import Tree
 from bergamill.config.schema import FORMAT, Config
 from bergamill.errors import UserError
 from bergamill.text.atomic import read_json, write_json
@@ -22,9 +23,9 @@ def folder_format(run_folder: Path) -> int:
     return found
 
 
-def mark_as_migrated(run_folder: Path) -> None:
+def update_format_record(run_folder: Path, **changes: str) -> None:
     record = run_folder / paths.FORMAT
-    write_json(record, read_json(record) | {"format": FORMAT})
+    write_json(record, (read_json(record) if record.exists() else {}) | changes | {"format": FORMAT})
 
 
 def snapshot_path(config: Config) -> Path:
@@ -33,24 +34,28 @@ def snapshot_path(config: Config) -> Path:
 
 
 def write_snapshot(config: Config) -> None:
-    """Store the config as the run's latest, and with it the preset, if the run has just begun to use that."""
+    """Store the config as the run's latest, and with it today's preset, if that is what filled it in."""
     folder = config.run_folder
     _inherit_counts(config)
     snapshot = snapshot_path(config)
     write_json(folder / snapshot, config.model_dump(mode="json"))
-    write_json(folder / paths.FORMAT, {"format": FORMAT, "latest": snapshot.name})
-    pinned_preset = folder / paths.pinned_preset(config.experiment.preset)
-    if not pinned_preset.exists():
-        write_json(pinned_preset, read_pinned_preset(config) or read_preset(config.experiment.preset))
+    if not config.resolved.has_stored_preset:
+        preset = config.experiment.preset
+        write_json(folder / paths.stored_preset(preset), preset_with_defaults(preset))
+    update_format_record(folder, latest=snapshot.name)
 
 
-def read_pinned_preset(config: Config) -> Tree | None:
-    """Return the preset as the run began with it, or else as its nearest base did."""
-    for folder in (config.run_folder, *config.resolved.bases):
-        pinned = folder / paths.pinned_preset(config.experiment.preset)
-        if pinned.exists():
-            return read_json(pinned)
-    return None
+def is_settled(run_folder: Path) -> bool:
+    """Tell whether the run has begun its vocabulary or its translation, and so keeps what was chosen for it."""
+    # With no parallel text, the vocabulary comes after the translation, which may have been paid for.
+    signs = ("vocab/*.spm", paths.record("vocab/*"), paths.record("shards/mono-src/*"), paths.corpus("distilled"))
+    return any(any(run_folder.glob(pattern)) for pattern in (*signs, paths.shard("*", "mono-src", "*")))
+
+
+def read_stored_preset(config: Config) -> Tree | None:
+    """Return the preset and the defaults with which the run settled."""
+    stored = config.run_folder / paths.stored_preset(config.experiment.preset)
+    return migration.upgrade_preset(read_json(stored)) if stored.exists() and is_settled(config.run_folder) else None
 
 
 def starting_folder(config: Config) -> Path:
@@ -74,7 +79,7 @@ def _inherit_counts(config: Config) -> None:
 
 def read_snapshot(path: Path) -> Config:
     """Read a snapshot as the config of the run in whose folder it lies, wherever that was when it was written."""
-    config = Config.model_validate(read_json(path))
+    config = Config.model_validate(migration.upgrade_snapshot(read_json(path)))
     run_folder = path.absolute().parents[1]
     if run_folder == config.run_folder:
         return config

@@ -51,7 +51,6 @@ class Check:
 
     @property
     def status(self) -> Literal["passed", "missed", "not measured"]:
-        # The first release stored a check without a value as passed.
         if self.value is None:
             return "not measured"
         return "passed" if self.passed else "missed"

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from bergamill.bergamot.engine import Engine
 from bergamill.config.options import Decoding
+from bergamill.config.schema import ReleaseChecks
 from bergamill.config.settings import DecodeSettings, ReleaseSettings
-from bergamill.evaluation.checks import Measurement, judge, measure, write_checks
+from bergamill.evaluation.checks import Check, Measurement, judge, measure, write_checks
 from bergamill.nmt.decode.translation import TextTranslator, translate_rows
 from bergamill.text.metrics import corpus_scores
 from bergamill.text.sampling import reservoir
@@ -37,17 +38,16 @@ def measure_losses(
     ]
 
 
-def run(
-    *,
-    settings: ReleaseSettings,
+def check(
     model: Path,
     student: Path,
     vocabs: list[Path],
-    shortlist: Path,
+    shortlist: Path | None,
     dev: Path,
-    checks: Path,
-) -> None:
-    """Write the release checks. Their subject is the model without its shortlist, as Firefox runs it."""
+    languages: Sequence[str],
+    limits: ReleaseChecks,
+) -> list[Check]:
+    """Return the release checks. Their subject is the model without its shortlist, as Firefox runs it."""
     translate_sentence = cache(Engine(model, vocabs, None).translate_sentence)
     shortlist_engine = Engine(model, vocabs, shortlist)
 
@@ -60,9 +60,22 @@ def run(
     in_float = [output for _, output in translate_rows(zip(sources), TextTranslator([student], vocabs, greedy))]
     with_shortlist = list(map(shortlist_engine.translate_sentence, sources))
     measurements = measure_losses(references, in_float, translate(sources), with_shortlist)
-    measurements += measure(translate, pairs, settings.pair.src, settings.pair.trg)
-    judged = judge(measurements, settings.limits)
-    for check in judged:
-        if check.status == "missed":
-            log.warning("RELEASE CHECK MISSED: %s; release-checks.%s is %s.", check.text, check.key, check.limit)
+    return judge([*measurements, *measure(translate, pairs, *languages)], limits)
+
+
+def run(
+    *,
+    settings: ReleaseSettings,
+    model: Path,
+    student: Path,
+    vocabs: list[Path],
+    shortlist: Path,
+    dev: Path,
+    checks: Path,
+) -> None:
+    """Write the release checks, and warn of each that is missed."""
+    judged = check(model, student, vocabs, shortlist, dev, (settings.pair.src, settings.pair.trg), settings.limits)
+    for each in judged:
+        if each.status == "missed":
+            log.warning("RELEASE CHECK MISSED: %s; release-checks.%s is %s.", each.text, each.key, each.limit)
     write_checks(checks, judged)

@@ -35,6 +35,22 @@ def describe_owner(folder: Path) -> str | None:
         return None
 
 
+def _unwritable(folder: Path, error: OSError) -> UserError:
+    remedy = "Free space there" if error.errno in (errno.ENOSPC, errno.EDQUOT) else "Make it writable"
+    return UserError(
+        f"The run folder {folder} cannot be written ({error.strerror}). {remedy}, or set output-dir in the config to"
+        " another place."
+    )
+
+
+def make_folder(folder: Path) -> None:
+    """Make the run folder and Snakemake's own in it, since Snakemake would answer a failure with a traceback."""
+    try:
+        (folder / paths.CONTROLLER_LOCK).parent.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise _unwritable(folder, error) from error
+
+
 def take_ownership(folder: Path) -> BaseFileLock:
     """Lock the run folder, and clear up after a dead controller. Keep the result for as long as the run lasts."""
     lock = FileLock(folder / paths.CONTROLLER_LOCK, timeout=_SECONDS_FOR_LOCK, thread_local=False)
@@ -48,12 +64,7 @@ def take_ownership(folder: Path) -> BaseFileLock:
             " `bergamill stop`; `bergamill status` shows its progress."
         ) from error
     except OSError as error:
-        is_full = error.errno in (errno.ENOSPC, errno.EDQUOT)
-        remedy = "Free space there" if is_full else "Make it writable"
-        raise UserError(
-            f"The run folder {folder} cannot be written ({error.strerror}). {remedy}, or set output-dir in the config"
-            " to another place."
-        ) from error
+        raise _unwritable(folder, error) from error
     if any((folder / paths.SNAKEMAKE_LOCKS).glob("*")):
         _clear_up_after_dead_owner(folder)
     return lock

@@ -14,6 +14,7 @@ from bergamill.steps.common.keys import DatasetKey
 from bergamill.steps.common.resources import SORTING, Amount, Resources, importing_resources
 from bergamill.steps.common.sizes import imported_lines
 
+_OLD_READING = "datasets were read by rules that lost or changed some text"
 # Mozilla's limits for mono text. They apply where the user has not changed the basic ones.
 _MONO_LIMITS = {"min-words": 2, "max-words": 200}
 
@@ -24,6 +25,8 @@ IMPORT_DATASET = Step(
     key=DatasetKey,
     function="bergamill.data.importing:run",
     settings=import_settings,
+    version=2,
+    old_fault=_OLD_READING,
     resources=importing_resources,
 )
 
@@ -45,6 +48,8 @@ IMPORT_TEST_SET = Step(
     key=DatasetKey,
     function=_import_test_set,
     settings=import_settings,
+    version=2,
+    old_fault=_OLD_READING,
     resources=importing_resources,
 )
 
@@ -96,6 +101,8 @@ CLEAN_DATASET = Step(
     key=DatasetKey,
     function="bergamill.data.cleaning.step:run",
     settings=_clean_dataset_settings,
+    version=2,
+    old_fault="cleaning changed some languages' spelling, and kept pairs with wrong numbers",
     resources=Resources(mem_mb=Amount(1500, per_thread=250), runtime=Amount(20, per_gb=120), cores="by-size"),
     work=_clean_dataset_work,
 )

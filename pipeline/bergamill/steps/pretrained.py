@@ -51,6 +51,8 @@ TAKE_MODEL = Step(
     key=ModelKey,
     function="bergamill.pretrained.importing:model",
     settings=_take_model_settings,
+    version=2,
+    old_fault="a given Marian model was taken from its last checkpoint, and not from its best",
     sharing_settings=[f"given.{name.replace('_', '-')}" for name in ("on_failed_trial", *CONNECTION_KEYS)],
     location_settings=("given.urls", "given.vocabs", "given.examples", "given.glossary", "run-vocabs"),
     resources=_take_model_resources,
@@ -69,6 +71,8 @@ TAKE_CORPUS = Step(
     key=CorpusKey,
     function="bergamill.pretrained.importing:corpus",
     settings=_take_corpus_settings,
+    version=2,
+    old_fault="a given corpus was read by rules that changed some text",
     location_settings=("locations",),
 )
 

@@ -2,10 +2,12 @@
 
 from dataclasses import replace
 
+from bergamill import paths
 from bergamill.config.layout import Layout
 from bergamill.config.options import Decoding
 from bergamill.config.schema import Config
 from bergamill.config.settings import EvaluateSettings, ExportSettings, ReleaseSettings
+from bergamill.runs.export_files import is_whole
 from bergamill.steps.common.datasets import language_pair, pair_settings
 from bergamill.steps.common.declaration import Step
 from bergamill.steps.common.estimates import Work, decoding_work, engine_work
@@ -136,7 +138,9 @@ EXPORT_MODEL = Step(
     key=JobKey,
     function="bergamill.bergamot.export:run",
     settings=_export_model_settings,
-    version=2,
+    version=3,
+    old_fault="the model card may name folders of this machine, or tokens in addresses",
+    has_other_results=lambda config: is_whole(config.run_folder, config.locate(paths.EXPORT)),
 )
 
 

@@ -1,5 +1,7 @@
 """The steps that encode corpora and train models."""
 
+from dataclasses import replace
+
 from bergamill.steps.common.encoding import encoding_step
 from bergamill.steps.common.keys import JobKey, TeacherKey
 from bergamill.steps.common.training import training_step
@@ -28,6 +30,9 @@ TRAIN_STUDENT = training_step(
 )
 
 
-FINETUNE_STUDENT = training_step(
-    name="finetune_student", target="finetune", key=JobKey, model="student-finetuned", typical_updates=15_000
+FINETUNE_STUDENT = replace(
+    training_step(
+        name="finetune_student", target="finetune", key=JobKey, model="student-finetuned", typical_updates=15_000
+    ),
+    afterwards="bergamill.evaluation.model_choice:keep_better",
 )

@@ -355,10 +355,6 @@ class Branches:
     def test_translations(self, model: str) -> list[str]:
         return [paths.translations(model, name) for name in self.layout.test_names]
 
-    def export_criteria(self) -> list[str]:
-        """Return the pairs on which a model that has trained longer must beat the earlier export."""
-        return [paths.DEV, *self.corrections()]
-
     def lineage_translations(self) -> list[str]:
         return [paths.translations(model) for model in self.layout.lineage]
 
@@ -366,7 +362,7 @@ class Branches:
         return [paths.significance(name) for name in self.layout.test_names]
 
     def reported_results(self) -> list[str]:
-        results = [paths.EXPORT, paths.ROBUSTNESS, *self.significance_tests(), *self.update_outcome()]
+        results = [paths.EXPORT_SUMMARY, paths.ROBUSTNESS, *self.significance_tests(), *self.update_outcome()]
         return [direction.locate(path) for direction in directions_of(self.config) for path in results]
 
     def report_sources(self) -> list[str]:

@@ -3,39 +3,52 @@
 import atexit
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from bergamill import paths
+from filelock import BaseFileLock
+
+from bergamill import migration, paths
 from bergamill.budget.planning import plan_budget
 from bergamill.config.budget import BudgetPlan
 from bergamill.config.directions import directions_of
 from bergamill.config.loading import WrittenConfig, load_config
 from bergamill.config.schema import Config
-from bergamill.config.snapshots import folder_format, read_snapshot, snapshot_path, starting_folder, write_snapshot
+from bergamill.config.snapshots import (
+    folder_format,
+    read_snapshot,
+    snapshot_path,
+    starting_folder,
+    update_format_record,
+    write_snapshot,
+)
 from bergamill.errors import ERROR_PREFIX, NOTICE_PREFIX, UserError
 from bergamill.locations import cache_folder
 from bergamill.runs import ownership
 from bergamill.runs.job_state import CONTROLLER_VARIABLE, JobState
+from bergamill.steps import load_step
 from bergamill.text.atomic import read_json, write_json, write_text
 from bergamill.toolchain.devices import visible_gpus
 from bergamill.toolchain.speed import this_machine
-from bergamill.workflow import format_1, guards, variables
+from bergamill.workflow import guards, variables
 from bergamill.workflow.allocation import Allocation
-from bergamill.workflow.freshness import Decision, decide
+from bergamill.workflow.freshness import Decision, Request, decide
 from bergamill.workflow.gpu_request import check_site
-from bergamill.workflow.graph import Graph, Job
-from bergamill.workflow.growth import Growth
+from bergamill.workflow.graph import Graph, Job, Objection
 from bergamill.workflow.interruption import watch_for_stop_request
 from bergamill.workflow.job_forking import JobServers
 from bergamill.workflow.launch import REFUSAL_END
-from bergamill.workflow.longer_budget import with_longer_budget
-from bergamill.workflow.migration import open_format_1
+from bergamill.workflow.longer_budget import with_changed_budget
+from bergamill.workflow.recording import permit_jobs
 from bergamill.workflow.records import RecordStore
-from bergamill.workflow.reuse import Reuse, open_bases
-from bergamill.workflow.snakemake_internals import SnakemakeWorkflow
+from bergamill.workflow.replacing import keep_what_is_replaced
+from bergamill.workflow.reuse import BaseRun, Reuse, open_bases
+from bergamill.workflow.sealing import code_digest, confirm_records, open_records
+from bergamill.workflow.second_direction import with_vocab_for_both
+from bergamill.workflow.snakemake_internals import SnakemakeWorkflow, check_version
 from bergamill.workflow.summaries import describe_taken
 from bergamill.workflow.time_budget import start_run_clock
 from bergamill.workflow.wiring import Wiring
@@ -69,23 +82,30 @@ class Controller:
         self.profile_limits = snakemake.profile_limits(lambda: len(visible_gpus()))
         self._profile_warnings = check_site(snakemake.site_settings())
         self._machine = this_machine(snakemake.cores, self.profile_limits["gpu"])
-        self.config, self._budget_notice = with_longer_budget(self._load_config())
-        folder = self.config.run_folder
-        may_write = not snakemake.only_looks
-        self._lock = ownership.take_ownership(folder) if may_write else None
-        if folder_format(folder) == 1 and not self._wants_only_graph:
-            self._store = open_format_1(folder, may_write)
-        else:
-            self._store = RecordStore(folder)
-        self._bases = [] if self._wants_only_graph else open_bases(self.config)
+        self.config, self._budget_notice = with_changed_budget(self._load_config())
+        self._lock: BaseFileLock | None = None
         self._untaken: dict[str, Path] = {}
-        self._decision = Decision(Growth(self._store, self.config))
+        self._decision: Decision | None = None
+        self._has_started = False
         self._resubmitted: set[float] = set()
 
-        snakemake.give_jobs_config(folder / snapshot_path(self.config))
+        snakemake.give_jobs_config(self.config.run_folder / snapshot_path(self.config))
         snakemake.decide_due_jobs_with(self._decide)
+        snakemake.call_before_running(self._take_ownership, self._start)
         if variables.GRAPH in os.environ:
             atexit.register(lambda: _hand_to_launcher(self._describe_graph()))
+
+    @_refuse_on_user_error()
+    def _take_ownership(self) -> None:
+        self._lock = ownership.take_ownership(self.config.run_folder)
+
+    @cached_property
+    def _store(self) -> RecordStore:
+        return open_records(self.config.run_folder, may_write=self._lock is not None)
+
+    @cached_property
+    def _bases(self) -> list[BaseRun]:
+        return open_bases(self.config)
 
     def _load_config(self) -> Config:
         if self._wants_only_graph:
@@ -99,7 +119,9 @@ class Controller:
             raise UserError("--directory cannot place the run folder. Set output-dir in the config.")
         given = self._snakemake.config_overrides
         overrides = {key: value for key, value in given.items() if key not in guards.SWITCHES}
-        config = load_config(files, overrides, plan_budget=self._plan_budget)
+        retrains = self._is_switched_on(guards.RETRAIN)
+        config = load_config(files, overrides, plan_budget=self._plan_budget, retrains=retrains)
+        config = with_vocab_for_both(config, retrains)
         if config.resolved.ignored:
             _notify(f"These are ignored: {'; '.join(config.resolved.ignored)}.")
         if config.resolved.bases and not (starting_folder(config) / paths.FORMAT).exists():
@@ -115,69 +137,81 @@ class Controller:
         return plan_budget(written, with_local_sizes(config), self._machine)
 
     def _decide(self, jobs: list[Job], wanted: set[str], forced: set[str]) -> set[str]:
-        if not self._wants_only_graph:
-            try:
-                self._decision = self._decide_with_bases(jobs, wanted, forced)
-            except UserError as error:
-                print(f"{ERROR_PREFIX}{error}", end=REFUSAL_END, file=sys.stderr, flush=True)
-                # Snakemake's event loop would turn an exit into a traceback.
-                os._exit(1)
+        # With --report-after-run, Snakemake builds the graph again once the jobs have run.
+        if self._wants_only_graph or self._has_started:
+            return set()
+        try:
+            request = Request(wanted, forced, self._is_switched_on(guards.RETRAIN))
+            self._decision = self._decide_with_bases(jobs, request)
+        except UserError as error:
+            print(f"{ERROR_PREFIX}{error}", end=REFUSAL_END, file=sys.stderr, flush=True)
+            # Snakemake's event loop would turn an exit into a traceback.
+            os._exit(1)
         return self._decision.due
 
-    def _decide_with_bases(self, jobs: list[Job], wanted: set[str], forced: set[str]) -> Decision:
+    def _decide_with_bases(self, jobs: list[Job], request: Request) -> Decision:
         """Decide what is due, and take the rest from the bases. Snakemake calls nothing later if no job is due."""
         if not self._bases:
-            return decide(jobs, wanted, forced, self.config, self._store)
+            return decide(jobs, request, self.config, self._store)
         reuse = Reuse(self.config, self._store)
-        decision = reuse.decide(self._bases, jobs, wanted, forced)
+        decision = reuse.decide(self._bases, jobs, request)
         self._untaken = reuse.bases_by_job
         if self._untaken and self._lock:
             for job in jobs:
                 job.is_due = job.name in decision.due
                 job.taken_from = self._untaken.get(job.name)
-            objection = guards.lost_training(jobs, decision, self._store)
-            if objection and not self._is_switched_on(objection.switch):
-                raise UserError(objection.message)
-            write_snapshot(self.config)
+            self._guard(filter(None, [guards.lost_training(jobs, decision, self._store)]), jobs, decision)
+            self._write_snapshot()
             decision.growth.save()
             reuse.take([job for job in jobs if job.is_due])
             _notify(describe_taken(jobs))
             self._untaken = {}
         return decision
 
+    def _guard(self, objections: Iterable[Objection], jobs: list[Job], decision: Decision) -> None:
+        """Refuse the run unless the user has overruled each objection, and keep what is then replaced."""
+        models: list[str] = []
+        for objection in objections:
+            if not self._is_switched_on(objection.switch):
+                raise UserError(objection.message)
+            models += objection.models
+        if folder := keep_what_is_replaced(models, jobs, decision.expected, self._store):
+            _notify(f"The models that this run replaces are kept in {folder}.")
+
     def _describe_graph(self) -> Graph | None:
         jobs = self._snakemake.describe_jobs()
         if jobs is None:
             return None
+        folder = self.config.run_folder
+        old_logs = migration.format_1_logs(folder) if folder_format(folder) == 1 else {}
         for job in jobs:
             job.taken_from = self._untaken.get(job.name)
+            job.log = old_logs.get(job.log, job.log)
         graph = Graph(config=self.config, machine=self._machine, jobs=jobs, profile_warnings=self._profile_warnings)
-        if folder_format(graph.run_folder) == 1:
-            for job in jobs:
-                job.log = format_1.log(job)
-        if self._decision.expected:
-            graph.objections = guards.find_objections(jobs, self._decision, self.config, self._store)
-            graph.notices = self._describe_growth(graph)
+        if decision := self._decision:
+            graph.objections = guards.find_objections(jobs, decision, self.config, self._store)
+            growing = [decision.growth.describe(job, decision.expected[job.name]) for job in graph.due_jobs]
+            superseded = [] if self._has_started else guards.describe_superseded(jobs, self._store)
+            graph.notices = list(filter(None, [self._budget_notice, *growing, *superseded]))
         return graph
 
-    def _describe_growth(self, graph: Graph) -> list[str]:
-        growth = self._decision.growth
-        notices = [growth.describe(job, self._decision.expected[job.name]) for job in graph.due_jobs]
-        return list(filter(None, [self._budget_notice, *notices]))
-
-    def start(self) -> None:
+    @_refuse_on_user_error()
+    def _start(self) -> None:
         """Refuse the run, or write down what its jobs need to know. Snakemake calls this if any job is due."""
         graph = self._describe_graph()
-        assert graph
-        for objection in graph.objections:
-            if not self._is_switched_on(objection.switch):
-                raise UserError(objection.message)
+        decision = self._decision
+        if not graph or not decision or not self._lock:
+            raise UserError(
+                "Snakemake has not asked Bergamill which jobs are due, so none may start. Install both anew."
+            )
+        self._guard(graph.objections, graph.jobs, decision)
         for notice in graph.notices:
             _notify(notice)
-        self._decision.growth.prepare(graph.jobs, self._decision.expected)
-        self._write_run_state()
+        decision.growth.prepare(graph.jobs, decision.expected)
+        self._write_run_state(graph, decision)
         start_run_clock(graph, self._snakemake.runs_jobs_here)
         _hand_to_launcher(graph)
+        self._has_started = True
         self._snakemake.resubmit_without_retry(self._has_newly_paused)
         watch_for_stop_request(graph.run_folder)
         if self._snakemake.runs_jobs_here:
@@ -197,16 +231,23 @@ class Controller:
     def _is_switched_on(self, switch: str | None) -> bool:
         return str(self._snakemake.config_overrides.get(switch or "")).lower() in ("true", "yes", "1")
 
-    def _write_run_state(self) -> None:
+    def _write_snapshot(self) -> None:
         write_snapshot(self.config)
+        update_format_record(self.config.run_folder, code=code_digest())
+
+    def _write_run_state(self, graph: Graph, decision: Decision) -> None:
+        self._write_snapshot()
+        snapshot = snapshot_path(self.config)
         # Snakemake does not tell a cluster job what the profile states, and the job would not know that it has a GPU.
-        write_json(self.config.run_folder / paths.PROFILE_LIMITS, self.profile_limits)
-        if self._decision.forced_counts:
-            self._store.write_forced_counts(self._decision.forced_counts)
-        for path, record in self._decision.updated_records.items():
+        write_json(graph.run_folder / paths.PROFILE_LIMITS, self.profile_limits)
+        if decision.forced_counts:
+            self._store.write_forced_counts(decision.forced_counts)
+        for path, record in decision.updated_records.items():
             self._store.write(path, record)
-        for result in {record.result_name for record in self._decision.updated_records.values()}:
+        for result in {record.result_name for record in decision.updated_records.values()}:
             _notify(f"{result} has finished already, and stays as it is. The change applies to the other teachers.")
+        confirm_records(graph.jobs, decision.expected, snapshot.name, self._store)
+        permit_jobs(graph.due_jobs, graph.run_folder, snapshot)
 
     def _has_newly_paused(self, log: Path) -> bool:
         state = JobState.read(log)
@@ -221,6 +262,7 @@ class OpenRun:
 
     def __init__(self, snakemake: SnakemakeWorkflow) -> None:
         self._snakemake = snakemake
+        check_version()
         self._controller = Controller(snakemake) if snakemake.is_controller else None
         if self._controller:
             config = self._controller.config
@@ -238,8 +280,10 @@ class OpenRun:
             Wiring(Allocation(direction, limits, snakemake.site_settings()), snapshot, enforces_runtime)
             for direction in directions_of(config)
         ]
+        snakemake.complete_rules_with(lambda name, params: self.wiring.directives(load_step(name), params))
         # Planning writes nothing into the run folder, which need not exist.
         self.working_directory = os.environ.get(variables.PLANNING_FOLDER, str(config.run_folder))
+        ownership.make_folder(Path(self.working_directory))
 
     @property
     def wiring(self) -> Wiring:
@@ -249,11 +293,6 @@ class OpenRun:
     def begin_reverse_module(self) -> None:
         """Make the rules of the module that is being parsed those of the reverse direction."""
         self._snakemake.move_files_of_module(paths.in_reverse)
-
-    def start(self) -> None:
-        if self._controller:
-            with _refuse_on_user_error():
-                self._controller.start()
 
 
 def open_run(workflow: Any) -> OpenRun:

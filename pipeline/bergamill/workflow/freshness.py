@@ -13,6 +13,18 @@ from bergamill.workflow.growth import Growth
 from bergamill.workflow.records import Record, RecordStore, make_record
 
 
+@dataclass(frozen=True)
+class Request:
+    """What the user has asked for."""
+
+    # The files that the targets name.
+    wanted: Collection[str] = ()
+    # The names of the jobs that must run.
+    forced: Collection[str] = ()
+    # Whether to make again what rules that have since been corrected have made.
+    retrains: bool = False
+
+
 @dataclass
 class Decision:
     growth: Growth
@@ -24,11 +36,9 @@ class Decision:
     updated_records: dict[str, Record] = field(default_factory=dict)
 
 
-def decide(
-    jobs: list[Job], wanted: Collection[str], forced: Collection[str], config: Config, store: RecordStore
-) -> Decision:
-    """Return what must run so that the `wanted` files are good. `jobs` are in order, and `forced` are jobs' names."""
-    return _Decider(jobs, config, store).decide(wanted, forced)
+def decide(jobs: list[Job], request: Request, config: Config, store: RecordStore) -> Decision:
+    """Return what must run for the request. `jobs` are in order."""
+    return _Decider(jobs, config, store).decide(request)
 
 
 class _Decider:
@@ -40,10 +50,13 @@ class _Decider:
         self._stored_counts = store.forced_counts()
         self._decision = Decision(Growth(store.on_disk, config), forced_counts=dict(self._stored_counts))
 
-    def decide(self, wanted: Collection[str], forced: Collection[str]) -> Decision:
+    def decide(self, request: Request) -> Decision:
+        forced = request.forced
         forced_results = {job.result_name for job in self._jobs if job.name in forced}
         for job in self._jobs:
             self._decision.expected[job.name] = self._expected_record(job)
+            if request.retrains and self._is_superseded(job):
+                forced_results.add(job.result_name)
             if job.result_name in forced_results and not self._resumes_forced_training(job):
                 self._decision.forced_counts[job.result_name] = self._stored_counts.get(job.result_name, 0) + 1
                 self._decision.expected[job.name] = self._expected_record(job)
@@ -52,7 +65,7 @@ class _Decider:
 
         due = self._decision.due
         due.update(job.name for job in self._jobs if job.name in forced or self._leaves_outdated_file(job))
-        needed = set(wanted)
+        needed = set(request.wanted)
         count = -1
         while count != len(due):
             count = len(due)
@@ -82,12 +95,18 @@ class _Decider:
             return False
         return record.provenance != self._decision.expected[self._producers[path].name].provenance
 
+    def _is_superseded(self, job: Job) -> bool:
+        """Tell whether the job's result rests on old rules, and nothing else would have it made again."""
+        path = job.output_paths[0]
+        record = self._record(path)
+        return bool(record and record.superseded and not self._is_outdated(path))
+
     def _resumes_forced_training(self, job: Job) -> bool:
         """Tell whether the job was forced before and then interrupted, so that the same command carries on."""
         if not job.model_path or not self._store.has_checkpoint(job.model_path):
             return False
         record = self._record(job.model_path)
-        return bool(record and record.forced_count and not self._is_outdated(job.model_path))
+        return bool(record and record.forced_count and not record.superseded and not self._is_outdated(job.model_path))
 
     def _keep_finished_ensemble_member(self, job: Job) -> None:
         """Let a finished teacher stand when the user changes when the teachers stop, while another still trains."""
@@ -115,6 +134,8 @@ class _Decider:
     def _is_good(self, job: Job, path: str) -> bool:
         record = self._record(path)
         if not record or not record.is_finished or not self._store.exists(path) or self._is_outdated(path):
+            return False
+        if not job.step.has_other_results(job.config_in(self._config)):
             return False
         is_unsharded = any(path in job.outputs.get(name, ()) for name in job.step.unsharded_outputs)
         return is_unsharded or not job.step.shards_of or self._fits_other_shards(job, record)

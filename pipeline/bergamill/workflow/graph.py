@@ -72,7 +72,7 @@ class Job(BaseModel):
 
     @property
     def own_log(self) -> str:
-        """Return the path of the job's log in a run folder of the present format."""
+        """Return the path of the job's log."""
         log = self.step.log(self.key)
         return paths.in_reverse(log) if self.is_reverse else log
 
@@ -105,6 +105,8 @@ class Objection(NamedTuple):
     message: str
     # The switch with which the user can overrule it, if there is one.
     switch: str | None
+    # The models that would be replaced.
+    models: tuple[str, ...] = ()
 
 
 class Graph(BaseModel):
@@ -116,7 +118,7 @@ class Graph(BaseModel):
     jobs: list[Job]
     objections: list[Objection] = []
     profile_warnings: list[str] = []
-    # What the user should know of the trainings that carry on.
+    # What the user should know of the trainings that carry on, and of results that older rules have made.
     notices: list[str] = []
 
     @property

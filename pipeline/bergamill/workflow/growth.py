@@ -5,14 +5,14 @@ that differ in nothing else are of one lineage, in which each model carries on f
 """
 
 import math
-import shutil
 from pathlib import Path
 
 from bergamill import paths
 from bergamill.config.options import Training
 from bergamill.config.schema import Config
 from bergamill.runs import earlier_training
-from bergamill.text.atomic import atomic_path, read_json, write_json
+from bergamill.runs.export_files import copy_export
+from bergamill.text.atomic import read_json, write_bytes, write_json
 from bergamill.workflow.graph import Job
 from bergamill.workflow.records import Record, RecordStore
 
@@ -62,8 +62,7 @@ class Growth:
     def __init__(self, store: RecordStore, config: Config) -> None:
         self._store = store
         self._config = config
-        file = store.folder / paths.OUTGROWN
-        self._outgrown: dict[str, list[str]] = read_json(file) if file.exists() else {}
+        self._outgrown = dict(store.outgrown)
 
     def is_same_or_longer(self, digest_before: str, digest_after: str) -> bool:
         return digest_before == digest_after or digest_before in self._outgrown.get(digest_after, ())
@@ -167,29 +166,27 @@ class Growth:
             write_json(self._store.folder / paths.OUTGROWN, self._outgrown)
 
     def prepare(self, jobs: list[Job], expected: dict[str, Record]) -> None:
-        """Keep what the due jobs carry on from, and the export that they must beat, before Snakemake deletes any."""
+        """Keep what the due jobs carry on from, and the model that they must beat, before Snakemake deletes any."""
         self.save()
         for job in jobs:
             before = self._store.read(job.output_paths[0]) if job.is_due else None
             if before and before.is_finished and self.carries_on(job, expected[job.name]):
                 earlier_training.keep_for_carrying_on(self._model_folder(job))
                 self._store.write(_earlier_path(job), before)
-            if before and job.step_name == "export_model":
-                quantizing = next(other for other in jobs if other.output_paths == job.inputs["model"])
-                self._keep_earlier_export(job.output_paths[0], before, expected[quantizing.name])
+            if job.is_due and job.step_name == "finetune_student":
+                self._keep_model_to_beat(job, before, expected[job.name])
 
-    def _has_outgrown(self, export: Record | None, model: Record) -> bool:
-        """Tell whether an export is of an earlier state of the model."""
-        if not export:
-            return False
-        before = {name: digest for name, digest in export.provenance.items() if name in model.provenance}
-        return before != model.provenance and self.is_one_lineage(before, model.provenance)
-
-    def _keep_earlier_export(self, export: str, record: Record, model: Record) -> None:
-        earlier = paths.earlier_export(export)
-        if record.is_finished and self._store.exists(export) and self._has_outgrown(record, model):
-            with atomic_path(self._store.folder / earlier) as partial:
-                shutil.copytree(self._store.folder / export, partial)
-            self._store.write(earlier, record)
-        elif not self._has_outgrown(self._store.read(earlier), model):
-            shutil.rmtree(self._store.folder / earlier, ignore_errors=True)
+    def _keep_model_to_beat(self, job: Job, before: Record | None, expected: Record) -> None:
+        """Keep the student that the run has chosen so far. It stays unless the one that trains longer is better."""
+        folder = self._model_folder(job)
+        to_beat = folder / paths.MODEL_TO_BEAT_NAME
+        if not before or not self.is_one_lineage(before.provenance, expected.provenance):
+            to_beat.unlink(missing_ok=True)
+            return
+        if not before.is_finished or before.provenance == expected.provenance:
+            return
+        export = job.config_in(self._config).locate(paths.EXPORT)
+        copies = [folder / paths.MODEL_NAME, self._store.folder / export / "float" / paths.MODEL_NAME]
+        if chosen := next(filter(Path.exists, copies), None):
+            write_bytes(to_beat, chosen.read_bytes())
+        copy_export(self._store.folder, export, paths.earlier_export(export))

@@ -2,10 +2,12 @@
 
 import zipfile
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from bergamill import paths
 from bergamill.config.schema import Config
+from bergamill.steps import all_steps
 from bergamill.workflow.freshness import Decision
 from bergamill.workflow.graph import Job, Objection
 from bergamill.workflow.records import EDITED, Record, RecordStore
@@ -18,7 +20,7 @@ _SETTINGS_IN_WORDS = {
     "content": "the file has other content",
     "overlaps": "a new dev or test set has sentences that are in this corpus",
     "stages": "the curriculum has changed",
-    "version": "this release corrects the step",
+    "writes-both": "the vocabulary folds characters that the reverse model must write",
 }
 
 
@@ -33,7 +35,8 @@ def _model_paths(store: RecordStore) -> list[str]:
     pattern = paths.model_folder("*")
     found = [paths.model(folder.name) for folder in sorted(store.folder.glob(pattern))]
     found += [paths.in_reverse(paths.model(each.name)) for each in sorted(store.folder.glob(paths.in_reverse(pattern)))]
-    return [path for path in found if store.exists(path) or store.has_checkpoint(path)]
+    states = (paths.MODEL_NAME, paths.CHECKPOINT_NAME, paths.EARLIER_TRAINING_NAME)
+    return [path for path in found if any(store.exists(str(Path(path).with_name(name))) for name in states)]
 
 
 def _damaged_model(due: list[Job], store: RecordStore) -> Objection | None:
@@ -90,9 +93,9 @@ def lost_training(jobs: list[Job], decision: Decision, store: RecordStore) -> Ob
     lines += filter(None, hints)
     lines.append(
         "To keep the models, undo the change or give the run another experiment.name. To agree, add --retrain"
-        " (with snakemake: --config retrain=true)."
+        " (with snakemake: --config retrain=true). What is replaced is then kept in replaced/."
     )
-    return Objection("\n".join(lines), RETRAIN)
+    return Objection("\n".join(lines), RETRAIN, tuple(sorted(affected)))
 
 
 def _causes(job: Job, record: Record | None, jobs: list[Job], decision: Decision, store: RecordStore) -> dict[str, str]:
@@ -141,7 +144,21 @@ def _setting_changes(before: dict[str, Any], after: dict[str, Any]) -> Iterator[
 
 
 def _in_words(value: object) -> str:
-    return "its default" if value is None else str(value)
+    return "not set" if value is None else str(value)
+
+
+def describe_superseded(jobs: list[Job], store: RecordStore) -> list[str]:
+    """Say which of the results that stand are known to be wrong, and how to make them again."""
+    records = (store.read(job.output_paths[0]) for job in jobs if not job.is_due)
+    steps = {name for record in records if record for name in record.superseded}
+    faults = dict.fromkeys(step.old_fault for name, step in all_steps().items() if name in steps)
+    if not faults:
+        return []
+    found = f"An earlier release made this run's results, which stand as they are. But {'; '.join(faults)}."
+    exports = [job.rule_name for job in jobs if job.step_name == "export_model"]
+    if steps == {"export_model"}:
+        return [f"{found} To write it again: bergamill run CONFIG -- --forcerun {' '.join(exports)}"]
+    return [f"{found} To train again by today's rules, and keep these in replaced/: bergamill run CONFIG --retrain"]
 
 
 def _training_on_cpu(due: list[Job], config: Config) -> Objection | None:

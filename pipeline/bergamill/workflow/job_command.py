@@ -5,7 +5,6 @@ import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from bergamill.workflow import format_1
 from bergamill.workflow.graph import Job, NamedFiles
 
 MODULE = "bergamill.cli.step"
@@ -27,8 +26,6 @@ class JobCommand:
     minutes: int
     # Arguments of the step's function that are neither inputs nor outputs.
     further_arguments: NamedFiles = field(default_factory=dict)
-    # The first release wrote it, for a job that has waited in a queue since.
-    is_format_1: bool = False
 
     @property
     def function_arguments(self) -> NamedFiles:
@@ -59,25 +56,16 @@ class JobCommand:
         parser.add_argument("--minutes", type=int, default=0)
         parser.add_argument("--inputs", default="", metavar="NAMES")
         parser.add_argument("--outputs", default="", metavar="NAMES")
-        # The first release named a job by these two.
-        parser.add_argument("--log", help=argparse.SUPPRESS)
-        parser.add_argument("--subject", help=argparse.SUPPRESS)
         options, rest = parser.parse_known_args(arguments)
         values = _parse_values(rest)
-
-        if options.log:
-            job = format_1.job_of_command(options.step, options.log)
-            if options.subject and job.step_name == "build_environment":
-                values["variant"] = [options.subject]
-        else:
-            job = Job(
-                step_name=options.step,
-                is_reverse=options.reverse,
-                wildcards=dict(item.split("=", 1) for item in options.key),
-                inputs={name: values.pop(name) for name in options.inputs.split(",") if name},
-                outputs={name: values.pop(name) for name in options.outputs.split(",") if name},
-            )
-        return cls(job, options.config, options.threads, options.gpus, options.minutes, values, bool(options.log))
+        job = Job(
+            step_name=options.step,
+            is_reverse=options.reverse,
+            wildcards=dict(item.split("=", 1) for item in options.key),
+            inputs={name: values.pop(name) for name in options.inputs.split(",") if name},
+            outputs={name: values.pop(name) for name in options.outputs.split(",") if name},
+        )
+        return cls(job, options.config, options.threads, options.gpus, options.minutes, values)
 
 
 def _parse_values(arguments: list[str]) -> NamedFiles:

@@ -4,29 +4,29 @@ import errno
 import inspect
 import logging
 import os
+import pkgutil
 import signal
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any, get_type_hints
 
 from bergamill.config.schema import Config
-from bergamill.config.snapshots import folder_format, read_snapshot
+from bergamill.config.snapshots import read_snapshot
 from bergamill.errors import ERROR_PREFIX, OutOfTime, Stopped, UserError
 from bergamill.locations import cache_folder
 from bergamill.runs import slurm
 from bergamill.runs.job_log import keep_log_across_jobs, send_output_to_log
 from bergamill.runs.job_state import JobState, heartbeat
-from bergamill.text.atomic import write_json
 from bergamill.text.tally import progress
 from bergamill.toolchain.devices import claimed_gpus
 from bergamill.toolchain.worker_processes import run_workers
-from bergamill.workflow import format_1, variables
+from bergamill.workflow import variables
 from bergamill.workflow.job_command import MODULE, JobCommand
-from bergamill.workflow.recording import record_outputs
+from bergamill.workflow.recording import check_permission, record_outputs
 from bergamill.workflow.records import RecordStore
 from bergamill.workflow.time_budget import time_allowance
 
@@ -42,9 +42,7 @@ class JobRunner:
         self._command = JobCommand.parse(arguments)
         self._job = self._command.job
         self._step = self._job.step
-        # A job that a controller of the first release has started keeps its books as that release does.
-        self._is_format_1 = self._command.is_format_1 or folder_format(Path()) == 1
-        self._log = Path(format_1.log(self._job) if self._is_format_1 else self._job.own_log)
+        self._log = Path(self._job.own_log)
         self._is_worker = "TORCHELASTIC_RUN_ID" in os.environ
         # This lets a cluster's set-up be tried where its GPU nodes have no working card.
         self._gpus = 0 if os.environ.get(variables.DEVICE) == "cpu" else self._command.gpus
@@ -90,27 +88,27 @@ class JobRunner:
     def _run_with_log(self, state: JobState) -> None:
         if self._is_worker:
             send_output_to_log(self._log, self._job.name, state.warnings)
-            self._call_function(self._read_config())
+            self._call(self._step.load_function(), self._read_config())
             return
         with ExitStack() as stack:
             if self._step.saves_checkpoints:
                 stack.enter_context(keep_log_across_jobs(self._log))
             send_output_to_log(self._log, self._job.name, state.warnings)
             state.write(self._log)
+            check_permission(self._job, self._command.snapshot)
             config = self._read_config()
             stack.enter_context(heartbeat(self._log))
             stack.enter_context(claimed_gpus(self._gpus, cache_folder() / "gpus" / os.uname().nodename))
-            if not self._is_format_1:
-                stack.enter_context(record_outputs(self._job, config, RecordStore(Path())))
+            stack.enter_context(record_outputs(self._job, config, self._command.snapshot.name, RecordStore(Path())))
             processes = min(self._gpus, self._step.resources_for(config).gpus)
             if processes > 1:
                 self._run_in_workers(processes)
             else:
-                self._call_function(config)
-        if self._is_format_1 and format_1.has_step(self._job):
-            write_json(Path(format_1.settings_record(self._job)), self._step.recorded_settings(config, self._job.key))
+                self._call(self._step.load_function(), config)
+            if self._step.afterwards:
+                self._call(pkgutil.resolve_name(self._step.afterwards), config)
 
-    def _call_function(self, config: Config) -> None:
+    def _call(self, function: Callable[..., None], config: Config) -> None:
         offered: dict[str, Any] = {
             "config": config,
             "places": config.places,
@@ -118,18 +116,18 @@ class JobRunner:
             "gpus": self._gpus,
             "deadline": self._deadline,
             "allowance": time_allowance(config, self._job),
-            "resume": not self._is_format_1,
+            "resume": True,
         }
         if self._step.settings:
             offered["settings"] = self._step.settings(config, self._job.key)
-        function = self._step.load_function()
         types = get_type_hints(function)
         parameters = inspect.signature(function).parameters
         arguments = {name: value for name, value in offered.items() if name in parameters}
         # A rule leaves out a list of files that is empty.
         arguments |= {name: [] for name in parameters if types[name] == list[Path]}
         for name, values in self._command.function_arguments.items():
-            arguments[name] = _convert(values, types[name])
+            if name in parameters:
+                arguments[name] = _convert(values, types[name])
         function(**arguments)
 
     def _run_in_workers(self, processes: int) -> None:

@@ -1,10 +1,10 @@
-"""Share out the time that a larger budget adds to a run whose trainings have finished."""
+"""Share out the time that a larger budget adds to a run whose trainings have finished, and take it back."""
 
 from bergamill import paths
 from bergamill.config.budget import BudgetExtension, BudgetPlan, PacedTraining, time_of_both
 from bergamill.config.directions import directions_of
 from bergamill.config.schema import Config
-from bergamill.config.snapshots import read_latest_snapshot
+from bergamill.config.snapshots import read_all_snapshots, read_latest_snapshot
 from bergamill.runs import clock, earlier_training
 from bergamill.steps.common.training import budget_paces, training_options
 from bergamill.text.atomic import read_json
@@ -63,8 +63,25 @@ def _can_use_more_time(config: Config, training: PacedTraining) -> bool:
     return read_json(results / paths.TRAINING_RECORD_NAME)["updates"] < training_options(config, model).after_batches
 
 
-def with_longer_budget(config: Config) -> tuple[Config, str | None]:
+def _without_undone_extension(config: Config) -> Config:
+    """Drop the last extension if the budget is back at what it was before, and none of its trainings has ended."""
+    plan = config.resolved.budget
+    budget = config.experiment.budget_seconds
+    if not plan or not plan.extensions or not budget:
+        return config
+    budgets_before = [
+        snapshot.experiment.budget_seconds or 0
+        for snapshot in read_all_snapshots(config.run_folder)
+        if snapshot.resolved.budget and snapshot.resolved.budget.extensions == plan.extensions[:-1]
+    ]
+    if budget > max(budgets_before, default=0) or _has_finished(config, plan, plan.extensions[-1].trainings[0]):
+        return config
+    return config.with_resolved(budget=plan.model_copy(update={"extensions": plan.extensions[:-1]}))
+
+
+def with_changed_budget(config: Config) -> tuple[Config, str | None]:
     """Return the config with a plan for the time that the user has added to a finished run, and a notice of it."""
+    config = _without_undone_extension(config)
     plan = config.resolved.budget
     budget = config.experiment.budget_seconds
     previous = read_latest_snapshot(config.run_folder) if plan else None

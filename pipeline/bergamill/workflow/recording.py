@@ -1,4 +1,4 @@
-"""What a job does to the run folder's records as it starts and as it succeeds."""
+"""What a job checks and writes in the run folder's records, as it starts and as it succeeds."""
 
 import logging
 import shutil
@@ -10,6 +10,7 @@ from bergamill import paths
 from bergamill.config.schema import Config
 from bergamill.errors import UserError
 from bergamill.runs import earlier_training
+from bergamill.text.atomic import read_json, write_json
 from bergamill.workflow.graph import Job
 from bergamill.workflow.growth import Growth
 from bergamill.workflow.records import Record, RecordStore, make_record
@@ -17,8 +18,20 @@ from bergamill.workflow.records import Record, RecordStore, make_record
 log = logging.getLogger(__name__)
 
 
+def permit_jobs(jobs: list[Job], run_folder: Path, snapshot: Path) -> None:
+    """Write down the jobs that the guard has let through."""
+    write_json(run_folder / paths.DUE_JOBS, {"snapshot": snapshot.name, "jobs": [job.name for job in jobs]})
+
+
+def check_permission(job: Job, snapshot: Path) -> None:
+    file = Path(paths.DUE_JOBS)
+    permitted = read_json(file) if file.exists() else None
+    if not permitted or permitted["snapshot"] != snapshot.name or job.name not in permitted["jobs"]:
+        raise UserError("The run's guard has not let this job through. Start the run with `bergamill run CONFIG`.")
+
+
 @contextmanager
-def record_outputs(job: Job, config: Config, store: RecordStore) -> Iterator[None]:
+def record_outputs(job: Job, config: Config, snapshot: str, store: RecordStore) -> Iterator[None]:
     """Record the job's outputs as begun, and as finished if the block succeeds.
 
     Within the block, any checkpoint or partial output that lies beside the outputs is the job's own.
@@ -26,7 +39,7 @@ def record_outputs(job: Job, config: Config, store: RecordStore) -> Iterator[Non
     input_records = {path: store.read(path) for path in job.input_paths}
     forced_count = store.forced_counts().get(job.result_name, 0)
     record = make_record(job, config, input_records, edits=store.edits(job), forced_count=forced_count)
-    record = record.model_copy(update={"input_fingerprints": store.input_fingerprints(job)})
+    record = record.model_copy(update={"snapshot": snapshot, "input_fingerprints": store.input_fingerprints(job)})
     previous = {path: store.read(path) for path in job.output_paths}
 
     if job.model_path:
@@ -62,7 +75,7 @@ def _check_reproduced(job: Job, earlier: dict[str, str], present: dict[str, str]
         if fingerprint and fingerprint != present[path] and path not in job.outputs.get("stats", ()):
             raise UserError(
                 f"{path} was deleted, and made again it is not the file that the later steps used. A download, the dev"
-                " or test sets, or the reading of a file has changed since. Put a copy of the old file back, or do the"
+                " or test sets, or Bergamill's rules have changed since. Put a copy of the old file back, or do the"
                 f" later steps again: bergamill run CONFIG --retrain -- --forcerun {job.rule_name}"
             )
 

@@ -2,15 +2,16 @@
 
 import hashlib
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from bergamill import paths
 from bergamill.config.schema import Config
 from bergamill.errors import UserError
-from bergamill.steps.common.declaration import Values
+from bergamill.steps.common.declaration import Step, Values
 from bergamill.text.atomic import read_json, write_json, write_text
 from bergamill.text.hashing import digest
 from bergamill.workflow.graph import Job, NamedFiles
@@ -37,6 +38,10 @@ class Record(BaseModel):
     # For a shard: how many there are, and the fingerprints of the files that it is a part of.
     shard_count: int | None = None
     input_fingerprints: dict[str, str] = {}
+    # The config under which it was made, or last found to be good.
+    snapshot: str = ""
+    # The steps that made it or its inputs by rules that have since been corrected.
+    superseded: tuple[str, ...] = ()
     # A job writes the record as it starts, and again with these two once it has succeeded.
     is_finished: bool = False
     fingerprint: str = ""
@@ -71,6 +76,7 @@ def make_record(
     edits: Mapping[str, str],
     forced_count: int,
     recorded_settings: Values | None = None,
+    recorded_inputs: NamedFiles | None = None,
 ) -> Record:
     """Return the record that the job's outputs get if it runs on inputs with these records.
 
@@ -78,6 +84,7 @@ def make_record(
     """
     provenance = {f"{EDITED}{path}": value for path, value in edits.items()}
     inputs: NamedFiles = {}
+    superseded: set[str] = set()
     for name, input_paths in job.deciding_inputs.items():
         sources = set()
         for path in input_paths:
@@ -86,6 +93,7 @@ def make_record(
                 provenance[f"{EDITED}{path}"] = "unknown"
                 continue
             provenance |= parent.provenance
+            superseded.update(parent.superseded)
             # Neither the number of shards nor which of them learns the priors may change a digest.
             if parent.result_name != job.result_name:
                 sources.add(parent.result_name if parent.shard_count else path)
@@ -93,28 +101,43 @@ def make_record(
             inputs[name] = sorted(sources)
 
     step = job.step
+    inputs = recorded_inputs or inputs
     config = job.config_in(config)
-    settings = step.split_settings(recorded_settings or step.recorded_settings(config, job.key), config)
-    own = {job.result_name: digest([settings.everything, inputs, forced_count])}
-    own_without_stopping = {job.result_name: digest([settings.without_stopping, inputs, forced_count])}
-    return Record(
+    settings = step.split_settings(recorded_settings or step.recorded_settings(config, job.key), config).everything
+    record = Record(
         result_name=job.result_name,
-        settings=settings.everything,
+        settings=settings,
         inputs=inputs,
         forced_count=forced_count,
-        provenance=provenance | own,
-        checkpoint_key=digest(provenance | own_without_stopping),
+        provenance={},
+        checkpoint_key="",
         shard_count=step.shard_count(config),
+        superseded=tuple(sorted(superseded)),
     )
+    own = {job.result_name: digest([settings, inputs, forced_count])}
+    return with_provenance(record, provenance | own, step, config)
+
+
+def with_provenance(record: Record, provenance: dict[str, str], step: Step[Any], config: Config) -> Record:
+    """Return the record with this provenance, and with the checkpoint key that follows from it."""
+    settings = step.split_settings(record.settings, config).without_stopping
+    own = {record.result_name: digest([settings, record.inputs, record.forced_count])}
+    return record.model_copy(update={"provenance": provenance, "checkpoint_key": digest(provenance | own)})
 
 
 class RecordStore:
     """The records of a run folder, each of which is read once."""
 
-    def __init__(self, folder: Path, unwritten: Mapping[str, Record] | None = None) -> None:
-        """`unwritten` are the records of an older folder that is only looked at, and so is not migrated."""
+    def __init__(
+        self, folder: Path, unwritten: Mapping[str, Record] | None = None, unwritten_files: Collection[str] = ()
+    ) -> None:
+        """The unwritten records and files are what sealing would write into a folder that is only looked at."""
         self.folder = folder
         self._records: dict[str, Record | None] = dict(unwritten or {})
+        self._unwritten_files = unwritten_files
+        file = folder / paths.OUTGROWN
+        # For the digest of each training that was made longer, the digests that it had before.
+        self.outgrown: dict[str, list[str]] = read_json(file) if file.exists() else {}
 
     @property
     def on_disk(self) -> "RecordStore":
@@ -122,7 +145,7 @@ class RecordStore:
         return self
 
     def exists(self, path: str) -> bool:
-        return (self.folder / path).exists()
+        return path in self._unwritten_files or (self.folder / path).exists()
 
     def fingerprint(self, path: str) -> str:
         return fingerprint(self.folder / path)

@@ -3,14 +3,14 @@
 A base is only read. What is taken becomes the variant's own, with its records, so that it outlives the base.
 """
 
-import os
+import fcntl
 import shutil
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from bergamill import paths
+from bergamill import migration, paths
 from bergamill.config.directions import directions_of
 from bergamill.config.schema import Config
 from bergamill.config.snapshots import folder_format, read_latest_snapshot, starting_folder
@@ -19,16 +19,15 @@ from bergamill.runs import clock
 from bergamill.runs.job_state import JobState
 from bergamill.runs.taken_jobs import TakenJob, add_taken_jobs, read_taken_jobs
 from bergamill.text.atomic import atomic_path
-from bergamill.workflow import format_1
-from bergamill.workflow.freshness import Decision, decide
+from bergamill.workflow.freshness import Decision, Request, decide
 from bergamill.workflow.graph import Job
-from bergamill.workflow.migration import open_format_1
 from bergamill.workflow.records import Record, RecordStore, fingerprint
+from bergamill.workflow.sealing import open_records
 
 # These write the run's name and config into their results, although those are no settings of theirs.
 STEPS_THAT_NAME_THE_RUN = ("export_model", "write_report")
-# A smaller file is copied, so that an edit in place cannot reach the base. No tool edits corpora and models so.
-_MIN_LINKED_BYTES = 16 << 20
+# Linux's request to share a file's blocks until either copy is written to.
+_FICLONE = 0x40049409
 _STATE_OF_TRAINING_UNDER_WAY = (
     paths.CHECKPOINT_NAME, paths.KEEP_BEST_REQUEST_NAME, paths.EARLIER_TRAINING_NAME, paths.NEW_TEXT_NAME,
 )  # fmt: skip
@@ -43,15 +42,20 @@ class BaseRun:
     def __init__(self, config: Config) -> None:
         self.config = config
         self.folder = config.run_folder
-        self._is_format_1 = folder_format(self.folder) == 1
-        self.store = open_format_1(self.folder, may_write=False) if self._is_format_1 else RecordStore(self.folder)
+        self.store = open_records(self.folder, may_write=False)
+        self._old_logs = migration.format_1_logs(self.folder) if folder_format(self.folder) == 1 else {}
+        if folder_format(self.folder) == 2 and migration.has_earlier_export(self.folder):
+            raise UserError(
+                f"The base in {self.folder} has trained longer under an earlier release, and has not yet chosen between"
+                " its two models. Run the base's config once, and then this one."
+            )
         self._taken_jobs = read_taken_jobs(self.folder)
 
     def has_intact(self, path: str) -> bool:
         return self.store.exists(path) and not self.store.edited_fingerprint(path)
 
     def describe(self, job: Job) -> TakenJob:
-        state = JobState.read(self.folder / (format_1.log(job) if self._is_format_1 else job.own_log))
+        state = JobState.read(self.folder / self._old_logs.get(job.own_log, job.own_log))
         warnings = job.with_direction_named(state.warnings) if state else []
         return self._taken_jobs.get(job.own_log) or TakenJob(str(self.folder), warnings)
 
@@ -103,12 +107,12 @@ class Reuse(RecordStore):
         """Return the run that each taken job comes from, by the job's name."""
         return {source.job.name: source.base.folder for source in self._sources.values()}
 
-    def decide(self, bases: list[BaseRun], jobs: list[Job], wanted: set[str], forced: set[str]) -> Decision:
+    def decide(self, bases: list[BaseRun], jobs: list[Job], request: Request) -> Decision:
         """Choose what to take, and return what is still due then."""
-        decision = decide(jobs, wanted, forced, self._config, self)
+        decision = decide(jobs, request, self._config, self)
         for base in bases:
-            self._choose(base, jobs, decision, forced)
-            decision = decide(jobs, wanted, forced, self._config, self)
+            self._choose(base, jobs, decision, request.forced)
+            decision = decide(jobs, request, self._config, self)
         return decision
 
     def _choose(self, base: BaseRun, jobs: list[Job], decision: Decision, forced: Collection[str]) -> None:
@@ -121,6 +125,9 @@ class Reuse(RecordStore):
             if job.step_name in STEPS_THAT_NAME_THE_RUN or not differing.isdisjoint(expected.provenance):
                 continue
             records = _finished_records(base.store, job, expected)
+            if any(record.superseded for record in records.values()):
+                differing.add(job.result_name)
+                continue
             is_made_here = bool(_finished_records(self, job, expected))
             for path, record in records.items():
                 # A file that was deleted here comes back only if it is needed.
@@ -217,7 +224,8 @@ def _finished_records(store: RecordStore, job: Job, expected: Record) -> dict[st
 
 def _take_training_files(theirs: Path, ours: Path, job: Job) -> None:
     """Replace what training keeps beside a model, such as its curves, so that the model can be trained further."""
-    for name in (*_STATE_OF_TRAINING_UNDER_WAY, paths.LAST_STATE_NAME, paths.PROGRESS_NAME, paths.FINISHED_COPY_NAME):
+    finished = (paths.LAST_STATE_NAME, paths.PROGRESS_NAME, paths.FINISHED_COPY_NAME, paths.MODEL_TO_BEAT_NAME)
+    for name in (*_STATE_OF_TRAINING_UNDER_WAY, *finished):
         _remove(ours / name)
     left_out = {*_STATE_OF_TRAINING_UNDER_WAY, *(Path(path).name for path in job.output_paths)}
     for entry in theirs.iterdir():
@@ -235,15 +243,14 @@ def _remove(path: Path) -> None:
 def _duplicate(source: Path, target: Path) -> None:
     with atomic_path(target) as partial:
         if source.is_dir():
-            shutil.copytree(source, partial, copy_function=_link_or_copy)
+            shutil.copytree(source, partial, copy_function=_copy)
         else:
-            _link_or_copy(source, partial)
+            _copy(source, partial)
 
 
-def _link_or_copy(source: str | Path, target: str | Path) -> None:
-    if Path(source).stat().st_size >= _MIN_LINKED_BYTES:
-        # Another file system, or another user's file, allows no link.
-        with suppress(OSError):
-            os.link(source, target)
-            return
+def _copy(source: str | Path, target: str | Path) -> None:
+    """Copy a file, for free where the file system can. A hard link would let a write to one run reach the other."""
+    with Path(source).open("rb") as original, Path(target).open("wb") as copy, suppress(OSError):
+        fcntl.ioctl(copy, _FICLONE, original.fileno())
+        return
     shutil.copyfile(source, target)

@@ -1,6 +1,7 @@
 """The one module that touches Snakemake's objects, most of which are no public interface.
 
-tests/integration/test_reruns.py and the Slurm test show whether a new Snakemake still allows all of this.
+Another minor version is refused, since one that no longer called our replacements would delete finished models.
+tests/integration/test_reruns.py and the Slurm test show whether a new one still allows all of this.
 """
 
 import shlex
@@ -9,29 +10,46 @@ import sys
 from collections.abc import Callable, Collection
 from pathlib import Path
 from types import SimpleNamespace
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
-from snakemake import cli
+from snakemake import __version__, cli
 from snakemake.dag import DAG
+from snakemake.scheduling.job_scheduler import JobScheduler
 from snakemake.shell import shell
 from snakemake_interface_executor_plugins.executors.real import RealExecutor
 from snakemake_interface_executor_plugins.executors.remote import RemoteExecutor
 
+from bergamill.errors import UserError
 from bergamill.workflow.gpu_request import NODE_GPUS, gpu_count
 from bergamill.workflow.graph import REVERSE_RULE_PREFIX, Job, NamedFiles
 
 T = TypeVar("T")
 _REPORTED_RESOURCES = ("mem_mb", "disk_mb", "runtime")
 _CLUSTER_CORES = 256
-# With one of these, Snakemake describes the workflow and runs no job.
-_LOOKING_OPTIONS = (
-    "--dag", "--rulegraph", "--filegraph", "--d3dag", "--list", "--summary", "--detailed", "--lint", "--report",
-)  # fmt: skip
+SUPPORTED_VERSION = "9.27"
 # Slurm's plugin waits 40 seconds between its looks at the queue, and longer while nothing ends, up to 180.
 _LONGEST_WAIT_FACTOR = 180 / 40
 _SHELL_PREFIX = "set -euo pipefail; "
 # Takes the jobs, the files that the targets name and the names of forced jobs. Returns the names of those that are due.
 Decide = Callable[[list[Job], set[str], set[str]], Collection[str]]
+
+
+class Directives(NamedTuple):
+    """The part of a rule that follows from its step's declaration."""
+
+    log: str
+    benchmark: str
+    threads: Callable[..., int]
+    resources: dict[str, Any]
+    params: dict[str, Any]
+
+
+def check_version(version: str = __version__) -> None:
+    if not f"{version}.".startswith(f"{SUPPORTED_VERSION}."):
+        raise UserError(
+            f"Snakemake is {version}, but only {SUPPORTED_VERSION} lets Bergamill guard finished work. Install it:"
+            f" pip install 'snakemake=={SUPPORTED_VERSION}.*'"
+        )
 
 
 def _limit_waits_for_slurm() -> None:
@@ -107,6 +125,45 @@ class SnakemakeWorkflow:
             self._workflow.bergamill_run = make(self)
         return self._workflow.bergamill_run
 
+    def complete_rules_with(self, directives_of: Callable[[str, dict[str, Any]], Directives]) -> None:
+        """Add to each named rule the directives for its name and its own params, as if it had written them."""
+        workflow = self._workflow
+        define_rule = workflow.rule
+
+        def define_completed_rule(name: str | None = None, **options: Any) -> Any:
+            def complete(rule: Any) -> Any:
+                if name:
+                    directives = directives_of(name, rule.params[1] if rule.params else {})
+                    workflow.log(directives.log)(rule)
+                    workflow.benchmark(directives.benchmark)(rule)
+                    workflow.threads(directives.threads)(rule)
+                    workflow.resources(**directives.resources)(rule)
+                    workflow.params(**directives.params)(rule)
+                return define_rule(name, **options)(rule)
+
+            return complete
+
+        workflow.rule = define_completed_rule
+
+    def call_before_running(self, before_graph: Callable[[], None], before_jobs: Callable[[], None]) -> None:
+        """Have these called if Snakemake is to run jobs, and does not only describe them. No flag turns them off."""
+        workflow = self._workflow
+        execute = workflow.execute
+        schedule = JobScheduler.schedule
+
+        def execute_after(*arguments: Any, **options: Any) -> Any:
+            if not workflow.output_settings.dryrun:
+                before_graph()
+            return execute(*arguments, **options)
+
+        def schedule_after(scheduler: Any) -> Any:
+            if not workflow.dryrun:
+                before_jobs()
+            return schedule(scheduler)
+
+        workflow.execute = execute_after
+        JobScheduler.schedule = schedule_after
+
     def move_files_of_module(self, move: Callable[[str], str]) -> None:
         """Pass each path of the module that is being parsed through `move`. Snakemake itself only changes prefixes."""
         modifier = self._workflow.modifier
@@ -122,12 +179,6 @@ class SnakemakeWorkflow:
     def is_controller(self) -> bool:
         """Tell whether this Snakemake schedules the run. Each job on a cluster parses the workflow too."""
         return self._workflow.is_main_process
-
-    @property
-    def only_looks(self) -> bool:
-        # The workflow is parsed before Snakemake tells it what it is parsed for.
-        options = [argument.partition("=")[0] for argument in sys.argv]
-        return self._workflow.output_settings.dryrun or any(option.startswith(_LOOKING_OPTIONS) for option in options)
 
     @property
     def runs_jobs_here(self) -> bool:

@@ -21,7 +21,7 @@ def _files_of_direction(files: Branches) -> dict[str, list[str]]:
     layout = files.layout
     tools = [path for path in files.all_tools() if path != paths.tool("machine")]
     return {
-        "all": [*files.all_tools(), *files.analysis_charts(), paths.EXPORT, paths.REPORT],
+        "all": [*files.all_tools(), *files.analysis_charts(), paths.EXPORT_SUMMARY, paths.REPORT],
         "toolchain": files.all_tools(),
         "download": files.downloads(),
         "fetch": [*files.downloads(), *tools],
@@ -41,7 +41,7 @@ def _files_of_direction(files: Branches) -> dict[str, list[str]]:
         "finetune": [files.model("student-finetuned")],
         "quantize": [paths.QUANTIZED],
         "evaluate": [paths.SCORES, *files.update_outcome()],
-        "export": [paths.EXPORT],
+        "export": [paths.EXPORT_SUMMARY],
         "report": [paths.REPORT],
         "study": [paths.STUDY_TABLE, paths.STUDY_CURVES, paths.STUDY_TEXT],
     }

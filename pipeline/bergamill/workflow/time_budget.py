@@ -59,7 +59,6 @@ def _has_yet_to_train(config: Config, model: str) -> bool:
 def time_allowance(config: Config, job: Job) -> TimeAllowance | None:
     """Return when a job's training must end, if the run's budget paces it."""
     budget = config.experiment.budget_seconds
-    # First, since a job that the first release queued does not name its model.
     if not budget:
         return None
     plan = _plan_of(config, _model_of(job))

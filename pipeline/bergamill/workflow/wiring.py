@@ -1,21 +1,22 @@
-"""What every rule asks for by its step's name: its log, benchmark, threads, resources and command."""
+"""What a rule gets from its step's declaration: its log, benchmark, threads, resources and command."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from bergamill import paths
 from bergamill.locations import workflow_folder
-from bergamill.steps import load_step
+from bergamill.steps.common.declaration import Step
 from bergamill.workflow.allocation import Allocation
 from bergamill.workflow.branches import Branches
 from bergamill.workflow.gpu_request import gpu_count
 from bergamill.workflow.graph import Job
 from bergamill.workflow.job_command import JobCommand
-from bergamill.workflow.snakemake_internals import named_files
+from bergamill.workflow.snakemake_internals import Directives, named_files
 
 COMMAND = "{params.command:q}"
 CONDA_ENVIRONMENT = str(workflow_folder() / "envs/conda.yaml")
+Arguments = Mapping[str, str | Sequence[str]]
 
 
 class Wiring:
@@ -31,18 +32,21 @@ class Wiring:
         """Return the variant of a tool's environment that suits the profile, for tools that have more than one."""
         return "cuda" if self._allocation.profile_limits["gpu"] else ""
 
-    def log(self, name: str) -> str:
-        return paths.log(name, load_step(name).key.pattern or name)
+    def directives(self, step: Step[Any], arguments: Arguments) -> Directives:
+        """Return the directives of a step's rule. `arguments` are further ones of its function, and outdate nothing.
 
-    def benchmark(self, name: str) -> str:
-        return paths.benchmark(name, load_step(name).key.pattern or name)
+        That is how a rule declares files that its step reads if they are there, and that are not made again for it.
+        """
+        job = step.key.pattern or step.name
+        return Directives(
+            log=paths.log(step.name, job),
+            benchmark=paths.benchmark(step.name, job),
+            threads=lambda wildcards, input: self._allocation.threads(step, input),
+            resources=self._resources(step),
+            params={"command": self._command(step, arguments)},
+        )
 
-    def threads(self, name: str) -> Callable[..., int]:
-        return lambda wildcards, input: self._allocation.threads(load_step(name), input)
-
-    def resources(self, name: str) -> dict[str, Any]:
-        step = load_step(name)
-
+    def _resources(self, step: Step[Any]) -> dict[str, Any]:
         def amount(resource: str) -> Callable[..., int]:
             return lambda wildcards, input, threads, attempt: self._allocation.amount(
                 step, resource, input, threads, attempt
@@ -51,17 +55,13 @@ class Wiring:
         amounts = {resource: amount(resource) for resource in ("mem_mb", "disk_mb", "runtime")}
         return {**amounts, **self._allocation.gpu_resources(step)}
 
-    def params(self, name: str, **arguments: str | Sequence[str]) -> dict[str, Any]:
-        """Return a rule's params. `arguments` are further ones of the step's function, which outdate nothing.
-
-        That is how a rule declares files that its step reads if they are there, and that are not made again for it.
-        """
+    def _command(self, step: Step[Any], arguments: Arguments) -> Callable[..., list[str]]:
         listed = {key: [value] if isinstance(value, str) else value for key, value in arguments.items() if value}
         values = {key: list(map(self.config.locate, items)) for key, items in listed.items()}
 
         def command(wildcards: Any, input: Any, output: Any, threads: int, resources: Any) -> list[str]:
             job = Job(
-                step_name=name,
+                step_name=step.name,
                 is_reverse=self.config.resolved.is_reverse,
                 wildcards=dict(wildcards.items()),
                 inputs=named_files(input),
@@ -70,4 +70,4 @@ class Wiring:
             minutes = resources.runtime if self._enforces_runtime else 0
             return JobCommand(job, self._snapshot, threads, gpu_count(resources), minutes, values).as_arguments()
 
-        return {"command": command}
+        return command

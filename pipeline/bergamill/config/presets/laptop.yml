@@ -6,11 +6,9 @@ experiment:
   mono-max-sentences-trg: {total: 15_000, per-dataset: 15_000}
   dev-max-sentences: 1000
   spm-sample-size: 500_000
-  spm-norm-rule: corpus
   spm-extra-pieces: 0.3
   split-chunks: 2
   alignment-effort: 0.4
-  drop-faulty-translations: true
   student-model: small-deep
   student-from-teacher: true
   student-references: 0.5

@@ -6,13 +6,11 @@ experiment:
   dev-max-sentences: 8000
   held-out: {size: 2000}
   spm-sample-size: 10_000_000
-  spm-norm-rule: corpus
   feed: shards
   feed-lines: 200_000_000
   split-chunks: 20
   alignment-shards: 10
   bicleaner: {scorer: bicleaner-ai}
-  drop-faulty-translations: true
   student-model: base-memory
   augmentation:
     copying: 0.05

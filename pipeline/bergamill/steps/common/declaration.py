@@ -46,12 +46,15 @@ class Step(Generic[Key]):
     target: Target
     key: type[Key]
     # A function, or "module:function" for one that is slow to import. Its keyword arguments are the files that the
-    # rule names, and whichever it wants of settings, config, places, threads, gpus, deadline, allowance and resume.
+    # rule names, and whichever it wants of settings, config, places, threads, gpus, deadline and allowance.
     function: Callable[..., None] | str
+    # A second such function, which one process calls once the first has ended on all GPUs.
+    afterwards: str | None = None
     settings: Callable[[Config, Key], Settings] | None = None
     resources: Resources | Callable[[Config], Resources] = field(default_factory=Resources)
-    # Raise it when old results are wrong. That reruns the step in every run folder, and all that follows from it.
+    # Raise it when old results are wrong. The step then runs again, or if it `is_sealed`, `plan` names their fault.
     version: int = 1
+    old_fault: str = ""
 
     # A setting decides the result unless it is listed below, by its dotted path.
     # These decide when training stops, so a change carries on from the checkpoint.
@@ -73,9 +76,16 @@ class Step(Generic[Key]):
     saves_checkpoints: bool = False
     # Its `model` output takes so long that it is never replaced without consent.
     trains_model: bool = False
+    # Tells whether results that are no outputs of its rule are still there.
+    has_other_results: Callable[[Config], bool] = lambda _: True
     # What all its jobs have to do, roughly, for the time that `plan` and `run` foretell. It is nothing in a run that
     # lacks the step.
     work: Callable[[Config], Work] = lambda _: Work()
+
+    @property
+    def is_sealed(self) -> bool:
+        """Tell whether its finished results stand in later releases. Scores, checks and the report do not."""
+        return self.target not in ("evaluate", "report") and self.name != "check_release"
 
     def load_function(self) -> Callable[..., None]:
         return pkgutil.resolve_name(self.function) if isinstance(self.function, str) else self.function
