@@ -5,6 +5,7 @@ import threading
 import time
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from email.message import Message
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import toy
@@ -38,8 +39,12 @@ def translate(text):
 @dataclass
 class Request:
     body: dict
-    authorization: str
+    headers: Message
     time: float
+
+    @property
+    def authorization(self):
+        return self.headers["Authorization"]
 
     @property
     def text(self):
@@ -52,7 +57,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        request = Request(body, self.headers["Authorization"], time.monotonic())
+        request = Request(body, self.headers, time.monotonic())
         self.server.requests.append(request)
         reply = self.server.respond(request) if self.path == "/v1/chat/completions" else failure(404, "Not found")
         content = json.dumps(reply.body).encode()

@@ -1,5 +1,6 @@
 """A language model's requests, limits, store and filters, against a stand-in server."""
 
+import os
 import socket
 import threading
 import time
@@ -14,6 +15,7 @@ from bergamill.config.datasets import Places
 from bergamill.config.server import Server
 from bergamill.data.distillation import join
 from bergamill.errors import UserError
+from bergamill.llm.connection import connect
 from bergamill.llm.filters import judge_answers
 from bergamill.llm.store import Answer, read_spending
 from bergamill.llm.translation import LanguageModel, round_trip_scores, translate_shard
@@ -43,7 +45,7 @@ def chat(monkeypatch):
 def model(chat, tmp_path):
     def open_model(asking=None, **connection):
         prompt_of(tmp_path, (toy.SRC, toy.TRG), **(asking or {})).write(tmp_path)
-        connection = {"url": chat.url, "concurrency": 4, **connection}
+        connection = {"url": chat.url, "concurrency": 4, "api_key_env": "OPENAI_API_KEY", **connection}
         return LanguageModel(tmp_path, Server(key="teacher", answers=tmp_path / "answers.sqlite", **connection))
 
     return open_model
@@ -69,6 +71,61 @@ def test_requests_go_out_together_and_their_answers_keep_their_order(chat, model
 
     assert texts(model()) == TARGETS
     assert {request.authorization for request in chat.requests} == {f"Bearer {KEY}"}
+
+
+@pytest.fixture
+def openai_account(monkeypatch):
+    """All that the library takes from the environment."""
+    for name in ("API_KEY", "ADMIN_KEY", "ORG_ID", "PROJECT_ID"):
+        monkeypatch.setenv(f"OPENAI_{name}", KEY)
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", f"X-Gateway-Key: {KEY}\nAuthorization: Bearer {KEY}")
+
+
+@pytest.mark.parametrize(("variable", "sent"), [(None, "Bearer none"), ("OWN_KEY", "Bearer own")])
+def test_another_server_gets_nothing_of_the_openai_account(chat, model, openai_account, monkeypatch, variable, sent):
+    monkeypatch.setenv("OWN_KEY", "own")
+
+    texts(model(api_key_env=variable), SOURCES[:1])
+
+    (request,) = chat.requests
+    assert request.authorization == sent
+    assert KEY not in str(request.headers)
+    assert os.environ["OPENAI_ORG_ID"] == KEY
+
+
+@pytest.mark.parametrize(
+    ("url", "has_account"),
+    [
+        ("https://api.openai.com/v1", True),
+        ("https://eu.api.openai.com/v1/", True),
+        ("http://api.openai.com/v1", False),
+        ("https://api.openai.com.example.org/v1", False),
+        ("https://example.org/api.openai.com/v1", False),
+    ],
+)
+def test_the_account_is_for_openais_own_host_over_https(openai_account, tmp_path, url, has_account):
+    given = GivenModel(urls=(url,), type="openai", mode="use", model="toy")
+
+    client = connect(Server("teacher", url, tmp_path, api_key_env=given.api_key_env))
+
+    assert [client.api_key == KEY, client.organization == KEY, client.project == KEY] == [has_account] * 3
+
+
+def test_a_server_that_wants_a_key_and_got_none_names_the_config_key(chat, model):
+    chat.respond = lambda _: failure(401)
+
+    with pytest.raises(UserError, match="sent no key. Set api-key-env"):
+        texts(model(api_key_env=None))
+
+
+def test_a_redirect_takes_neither_the_key_nor_the_text_elsewhere(chat, model):
+    with chatting() as other:
+        chat.respond = lambda _: Reply({}, 307, {"Location": f"{other.url}/chat/completions"})
+
+        with pytest.raises(UserError, match="status 307.*Set url"):
+            texts(model())
+
+    assert not other.requests
 
 
 def test_nothing_is_asked_twice_unless_the_prompt_or_the_model_changes(chat, model):

@@ -64,7 +64,7 @@ def translate(url, tmp_path, monkeypatch):
     def run(texts, **keys):
         keys = {"max_answer_tokens": 24, **keys}
         Prompt(model="smollm", languages=("en", "de"), language_names=("English", "German"), **keys).write(tmp_path)
-        server = Server(key="teacher", url=url, answers=tmp_path / "answers.sqlite", concurrency=2)
+        server = Server("teacher", url, tmp_path / "answers.sqlite", api_key_env="OPENAI_API_KEY", concurrency=2)
         return list(LanguageModel(tmp_path, server).translate(texts))
 
     return run

@@ -56,7 +56,7 @@ def kill_after(requests, chat, config):
 
 @pytest.mark.long(2)
 def test_mono_text_and_a_language_model_are_enough_and_a_killed_run_pays_once(chat, tmp_path):
-    config = write_config(tmp_path, chat.as_model(concurrency=CONCURRENCY))
+    config = write_config(tmp_path, chat.as_model(concurrency=CONCURRENCY, api_key_env="OPENAI_API_KEY"))
     plan = bergamill("plan", config).stdout
     assert not chat.requests
 
@@ -66,6 +66,7 @@ def test_mono_text_and_a_language_model_are_enough_and_a_killed_run_pays_once(ch
     folder = run_folder(config)
     assert set(chat.texts) == {source for source, _ in toy.TRAIN}
     assert len(chat.requests) <= len(toy.TRAIN) + CONCURRENCY
+    assert {request.authorization for request in chat.requests} == {f"Bearer {KEY}"}
     planned = int(re.search(r"about ([\d,]+) requests", plan)[1].replace(",", ""))
     assert planned == pytest.approx(len(toy.TRAIN), rel=0.15)
     assert not [path for path in folder.rglob("*") if path.is_file() and KEY.encode() in path.read_bytes()]
@@ -96,6 +97,7 @@ def test_a_teacher_that_fails_its_trial_is_not_paid_for(chat, tmp_path):
     assert "model      I am sorry" in result.stderr
     assert "32 were refused by the language model" in result.stderr
     assert len(chat.requests) == 32
+    assert {request.authorization for request in chat.requests} == {"Bearer none"}
 
 
 def test_a_language_model_back_translates_for_a_teacher(chat, tmp_path):

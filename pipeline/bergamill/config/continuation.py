@@ -37,7 +37,7 @@ class GivenModel(Section):
     max_answer_tokens: Positive | None = None
     parameters: dict[str, Any] = Field(default_factory=dict)
     # How its server is reached.
-    api_key_env: str = Server.api_key_env
+    api_key_env: str | None = None
     concurrency: Annotated[int, Field(gt=0, le=1000)] = Server.concurrency
     requests_per_minute: Annotated[float, Field(gt=0)] | None = None
     token_cap: Positive | None = None

@@ -8,6 +8,8 @@ from urllib.parse import urlsplit
 
 # The keys of a given model that decide no answer.
 CONNECTION_KEYS = ("api_key_env", "concurrency", "requests_per_minute", "token_cap", "timeout")
+# With its regional hosts, such as eu.api.openai.com.
+_OPENAI_ADDRESS = re.compile(r"https://([a-z]+\.)?api\.openai\.com(:443)?(/.*)?", re.IGNORECASE)
 # Fields of a request that have a key of their own, or that would give several answers, or call tools.
 _RESERVED_PARAMETERS = (
     "model", "messages", "temperature", "max_tokens", "max_completion_tokens", "n", "stream", "tools", "functions",
@@ -21,7 +23,7 @@ class Server:
     url: str
     # The store of its answers.
     answers: Path
-    api_key_env: str = "OPENAI_API_KEY"
+    api_key_env: str | None = None
     concurrency: int = 8
     requests_per_minute: float | None = None
     token_cap: int | None = None
@@ -29,8 +31,20 @@ class Server:
     # The stores of the runs that this one extends, which are only read.
     earlier_answers: tuple[Path, ...] = ()
 
+    @property
+    def is_openai(self) -> bool:
+        """Whether this is OpenAI's own host, over HTTPS."""
+        return _OPENAI_ADDRESS.fullmatch(self.url) is not None
 
-def check_server(url: str, api_key_env: str) -> None:
+    @property
+    def key_variable(self) -> str | None:
+        """The environment variable whose key the server is sent, if it is sent one."""
+        if self.api_key_env:
+            return self.api_key_env
+        return "OPENAI_API_KEY" if self.is_openai else None
+
+
+def check_server(url: str, api_key_env: str | None) -> None:
     """Raise a ValueError for a wrong address or variable. It repeats neither, since they may hold the key."""
     address = urlsplit(url)
     if address.scheme not in ("http", "https") or not address.hostname:
@@ -42,7 +56,7 @@ def check_server(url: str, api_key_env: str) -> None:
         )
     if address.path.rstrip("/").endswith("/chat/completions"):
         raise ValueError("url must end before /chat/completions. Remove that part.")
-    if not re.fullmatch(r"[A-Z_][A-Z0-9_]*", api_key_env):
+    if api_key_env is not None and not re.fullmatch(r"[A-Z_][A-Z0-9_]*", api_key_env):
         raise ValueError("api-key-env must name an environment variable in capitals, and not hold the key itself.")
 
 

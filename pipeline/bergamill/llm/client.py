@@ -4,7 +4,6 @@ import asyncio
 import hashlib
 import json
 import logging
-import os
 import random
 import time
 from collections.abc import Iterator, Sequence
@@ -17,6 +16,7 @@ import openai
 from bergamill.config.server import Server
 from bergamill.errors import UserError
 from bergamill.llm import failures
+from bergamill.llm.connection import api_key, connect
 from bergamill.llm.limits import RateLimit, TokenCap
 from bergamill.llm.prompt import Prompt
 from bergamill.llm.store import Answer, AnswerStore
@@ -35,13 +35,6 @@ _TOKENS_PER_MESSAGE = 8
 _HARMLESS_TEXT = "Hello."
 REJECTED = "rejected"
 _FAILURES = (openai.APIError, failures.NoCompletionError)
-
-
-def _api_key(server: Server) -> str:
-    key = os.environ.get(server.api_key_env, "").strip()
-    if not (key.isascii() and key.isprintable()):
-        raise UserError(f"The environment variable {server.api_key_env} has characters that no key has. Set it again.")
-    return key
 
 
 def _read_completion(body: bytes) -> tuple[str, str, int | None]:
@@ -68,7 +61,7 @@ class ChatClient:
         self._prompt = prompt
         self._server = server
         self._store = store
-        self._api_key = _api_key(server)
+        self._api_key = api_key(server)
         self._rate = RateLimit(server.requests_per_minute)
         self._has_answered = False
         # Some of OpenAI's own models refuse a temperature, and know the limit by another name.
@@ -112,10 +105,7 @@ class ChatClient:
                 errors.append(error)
                 self._has_failed.set()
 
-        # The library's own retries would pass by the rate limit and the cap.
-        self._api = openai.AsyncOpenAI(
-            base_url=self._server.url, api_key=self._api_key or "none", timeout=self._server.timeout, max_retries=0
-        )
+        self._api = connect(self._server)
         async with self._api:
             queue = iter(texts)
             await asyncio.gather(*(work(queue) for _ in range(self._server.concurrency)))

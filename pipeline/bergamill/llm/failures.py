@@ -60,7 +60,11 @@ def retry_after(error: Exception) -> float | None:
 def _remedy(error: Exception, server: Server) -> str:
     status = status_of(error)
     if status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
-        return f"Put a valid key in the environment variable {server.api_key_env}"
+        if not server.key_variable:
+            return "It was sent no key. Set api-key-env to the name of the environment variable that has its key"
+        return f"Put a valid key in the environment variable {server.key_variable}"
+    if status and HTTPStatus.MULTIPLE_CHOICES <= status < HTTPStatus.BAD_REQUEST:
+        return "Redirects are not followed. Set url to the server's own address"
     if status == HTTPStatus.NOT_FOUND or isinstance(error, NoCompletionError):
         return "Check model, and url, which usually ends in /v1"
     if status == HTTPStatus.PAYMENT_REQUIRED or getattr(error, "code", None) == "insufficient_quota":
