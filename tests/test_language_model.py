@@ -1,9 +1,13 @@
 """A language model's requests, limits, store and filters, against a stand-in server."""
 
+import hashlib
+import json
 import os
 import socket
+import sqlite3
 import threading
 import time
+from contextlib import closing
 from email.utils import formatdate
 from itertools import pairwise
 
@@ -12,7 +16,9 @@ import pytest
 import toy
 from bergamill.config.continuation import GivenModel
 from bergamill.config.datasets import Places
-from bergamill.config.server import Server
+from bergamill.config.loading import load_config
+from bergamill.config.server import BaseAnswers, Server
+from bergamill.config.snapshots import write_snapshot
 from bergamill.data.distillation import join
 from bergamill.errors import UserError
 from bergamill.llm.connection import connect
@@ -20,6 +26,7 @@ from bergamill.llm.filters import judge_answers
 from bergamill.llm.store import Answer, read_spending
 from bergamill.llm.translation import LanguageModel, round_trip_scores, translate_shard
 from bergamill.pretrained.language_model import make_prompt
+from bergamill.steps.common.models import server_of
 from bergamill.text.atomic import read_json
 from bergamill.text.streams import read_rows, write_rows
 from chat_server import TOKENS_PER_ANSWER, Reply, chatting, completion, failure, translate
@@ -130,7 +137,7 @@ def test_a_redirect_takes_neither_the_key_nor_the_text_elsewhere(chat, model):
 
 def test_nothing_is_asked_twice_unless_the_prompt_or_the_model_changes(chat, model):
     texts(model(), SOURCES + SOURCES)
-    texts(model(concurrency=1, url=f"{chat.url}/moved"))
+    texts(model(concurrency=1, url=f"{chat.url}/"))
     assert sorted(chat.texts) == sorted(SOURCES)
 
     texts(model({"prompt": "Be formal."}))
@@ -141,10 +148,81 @@ def test_nothing_is_asked_twice_unless_the_prompt_or_the_model_changes(chat, mod
 def test_a_variant_pays_only_for_what_its_base_has_not(chat, model, tmp_path):
     texts(model(), SOURCES[:15])
     base = (tmp_path / "answers.sqlite").rename(tmp_path / "base.sqlite")
+    bases = (BaseAnswers(tmp_path / "never-run.sqlite", chat.url), BaseAnswers(base, chat.url))
 
-    assert texts(model(earlier_answers=(tmp_path / "never-run.sqlite", base))) == TARGETS
+    assert texts(model(earlier_answers=bases)) == TARGETS
     assert sorted(chat.texts) == sorted(SOURCES)
     assert read_spending(tmp_path / "answers.sqlite").requests == 5
+
+
+@pytest.fixture
+def other_chat():
+    """Another model under the same name."""
+    with chatting() as running:
+        running.respond = lambda _: completion("wex")
+        yield running
+
+
+def test_each_server_has_its_own_answers(chat, other_chat, model, caplog):
+    texts(model())
+    assert not caplog.text
+
+    assert texts(model(url=other_chat.url)) == ["wex"] * len(SOURCES)
+    assert "put its earlier url under moved-from" in caplog.text
+    assert texts(model()) == TARGETS
+    assert len(chat.requests) == len(SOURCES)
+
+
+def test_a_server_that_has_moved_keeps_its_answers(chat, other_chat, model, caplog):
+    texts(model(), SOURCES[:-1])
+
+    assert texts(model(url=other_chat.url, moved_from=(chat.url,))) == [*TARGETS[:-1], "wex"]
+    assert not caplog.text
+
+
+def write_store_without_servers(path):
+    """Write the answers for all sources as Bergamill 0.1 stored them."""
+    prompt = prompt_of(path.parent, (toy.SRC, toy.TRG))
+    with closing(sqlite3.connect(path)) as database, database:
+        database.execute(
+            "CREATE TABLE answers (request TEXT PRIMARY KEY, text, ending, token_limit, seconds) WITHOUT ROWID"
+        )
+        database.execute("CREATE TABLE spending (id INTEGER PRIMARY KEY, requests, tokens)")
+        database.execute("INSERT INTO spending VALUES (1, 20, 1000)")
+        for source, target in zip(SOURCES, TARGETS, strict=True):
+            request = json.dumps(["toy", prompt.messages(source), prompt.temperature, {}], sort_keys=True)
+            key = hashlib.sha256(request.encode()).hexdigest()[:32]
+            database.execute("INSERT INTO answers VALUES (?, ?, 'stop', 100, 0.1)", [key, target])
+
+
+def test_answers_that_were_stored_without_a_server_are_never_paid_for_again(chat, other_chat, model, tmp_path):
+    write_store_without_servers(tmp_path / "answers.sqlite")
+    source, target = toy.DEV[0]
+
+    assert texts(model(url=other_chat.url), [*SOURCES, source]) == [*TARGETS, "wex"]
+    assert texts(model(), [*SOURCES, source]) == [*TARGETS, target]
+    assert chat.texts == other_chat.texts == [source]
+    assert read_spending(tmp_path / "answers.sqlite") == (22, 1000 + 2 * TOKENS_PER_ANSWER)
+
+
+def test_such_answers_of_a_base_serve_only_a_variant_with_its_server(chat, other_chat, model, tmp_path):
+    base = load_config([toy.write_config(tmp_path, continuation={"models": {"teacher": chat.as_model()}})])
+    write_snapshot(base)
+    store = base.run_folder / "answers/teacher.sqlite"
+    store.parent.mkdir()
+    write_store_without_servers(store)
+    content = store.read_bytes()
+    earlier = server_of(base.with_resolved(bases=(base.run_folder,)), "teacher").earlier_answers
+
+    assert texts(model(earlier_answers=earlier)) == TARGETS
+    assert not chat.requests
+    assert texts(model(earlier_answers=earlier, url=other_chat.url)) == ["wex"] * len(SOURCES)
+    assert store.read_bytes() == content
+
+
+def test_an_earlier_address_is_checked_as_the_present_one_is(tmp_path):
+    with pytest.raises(ValueError, match="moved-from must be the server's address"):
+        prompt_of(tmp_path, moved_from="node7:8080")
 
 
 def test_a_higher_limit_asks_again_only_for_what_was_cut_off(chat, model):

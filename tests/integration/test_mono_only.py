@@ -84,6 +84,8 @@ def test_mono_text_and_a_language_model_are_enough_and_a_killed_run_pays_once(ch
     # Neither another server nor a test set with references trains anything again.
     write_config(tmp_path, chat.as_model(url=f"{chat.url}/moved"))
     assert not due(config)
+    write_config(tmp_path, chat.as_model(url=f"{chat.url}/moved", moved_from=chat.url))
+    assert not due(config)
     write_config(tmp_path, chat.as_model(), test=["file_test.tsv"])
     assert due(config).isdisjoint({"translate", "vocab", "backward", "student"})
 

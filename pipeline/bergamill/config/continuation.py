@@ -6,7 +6,7 @@ from pydantic import Field, model_validator
 
 from bergamill.config.base import BelowOne, Listed, Positive, Section
 from bergamill.config.datasets import is_address
-from bergamill.config.server import CONNECTION_KEYS, Server, check_parameters, check_server
+from bergamill.config.server import CONNECTION_KEYS, Server, check_address, check_key_variable, check_parameters
 
 Locations = Annotated[tuple[str, ...], Listed]
 _REQUEST_KEYS = ("model", "prompt", "examples", "glossary", "temperature", "max_answer_tokens", "parameters")
@@ -37,6 +37,7 @@ class GivenModel(Section):
     max_answer_tokens: Positive | None = None
     parameters: dict[str, Any] = Field(default_factory=dict)
     # How its server is reached.
+    moved_from: Locations = ()
     api_key_env: str | None = None
     concurrency: Annotated[int, Field(gt=0, le=1000)] = Server.concurrency
     requests_per_minute: Annotated[float, Field(gt=0)] | None = None
@@ -79,7 +80,10 @@ class GivenModel(Section):
             raise ValueError(
                 "a language model takes no prefix and no vocabs. Remove them; prompt says what it is asked."
             )
-        check_server(self.urls[0], self.api_key_env)
+        check_address("url", self.urls[0])
+        for url in self.moved_from:
+            check_address("moved-from", url)
+        check_key_variable(self.api_key_env)
         check_parameters(self.parameters)
         return self
 

@@ -167,6 +167,7 @@ GivenModel:
   temperature: The temperature of its sampling.
   max-answer-tokens: The most tokens of an answer, reasoning included. The default is 64, and three for each byte of the source.
   parameters: Further fields of each request.
+  moved-from: Earlier addresses of the same server, whose stored answers are then used.
   api-key-env: The environment variable that has the server's key. Without it, OpenAI's own host gets `OPENAI_API_KEY`, and any other server no key.
   concurrency: The most requests that are under way at once.
   requests-per-minute: The most requests that start in a minute.

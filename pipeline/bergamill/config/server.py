@@ -3,17 +3,24 @@
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 # The keys of a given model that decide no answer.
-CONNECTION_KEYS = ("api_key_env", "concurrency", "requests_per_minute", "token_cap", "timeout")
+CONNECTION_KEYS = ("moved_from", "api_key_env", "concurrency", "requests_per_minute", "token_cap", "timeout")
 # With its regional hosts, such as eu.api.openai.com.
 _OPENAI_ADDRESS = re.compile(r"https://([a-z]+\.)?api\.openai\.com(:443)?(/.*)?", re.IGNORECASE)
 # Fields of a request that have a key of their own, or that would give several answers, or call tools.
 _RESERVED_PARAMETERS = (
     "model", "messages", "temperature", "max_tokens", "max_completion_tokens", "n", "stream", "tools", "functions",
 )  # fmt: skip
+
+
+class BaseAnswers(NamedTuple):
+    """The store of a run that this one extends, and the server in that run's config."""
+
+    path: Path
+    url: str
 
 
 @dataclass(frozen=True)
@@ -23,13 +30,15 @@ class Server:
     url: str
     # The store of its answers.
     answers: Path
+    # Its earlier addresses, whose answers count as its own.
+    moved_from: tuple[str, ...] = ()
     api_key_env: str | None = None
     concurrency: int = 8
     requests_per_minute: float | None = None
     token_cap: int | None = None
     timeout: float = 300
     # The stores of the runs that this one extends, which are only read.
-    earlier_answers: tuple[Path, ...] = ()
+    earlier_answers: tuple[BaseAnswers, ...] = ()
 
     @property
     def is_openai(self) -> bool:
@@ -44,18 +53,21 @@ class Server:
         return "OPENAI_API_KEY" if self.is_openai else None
 
 
-def check_server(url: str, api_key_env: str | None) -> None:
-    """Raise a ValueError for a wrong address or variable. It repeats neither, since they may hold the key."""
+def check_address(key: str, url: str) -> None:
+    """Raise a ValueError for a wrong address. It does not repeat that, since it may hold the API key."""
     address = urlsplit(url)
     if address.scheme not in ("http", "https") or not address.hostname:
-        raise ValueError("url must be the server's address, such as http://127.0.0.1:8080/v1.")
+        raise ValueError(f"{key} must be the server's address, such as http://127.0.0.1:8080/v1.")
     if "@" in address.netloc or address.query:
         raise ValueError(
-            "url has a password or a query, which the run folder would keep. Put the key in the environment variable"
+            f"{key} has a password or a query, which the run folder would keep. Put the key in the environment variable"
             " that api-key-env names."
         )
     if address.path.rstrip("/").endswith("/chat/completions"):
-        raise ValueError("url must end before /chat/completions. Remove that part.")
+        raise ValueError(f"{key} must end before /chat/completions. Remove that part.")
+
+
+def check_key_variable(api_key_env: str | None) -> None:
     if api_key_env is not None and not re.fullmatch(r"[A-Z_][A-Z0-9_]*", api_key_env):
         raise ValueError("api-key-env must name an environment variable in capitals, and not hold the key itself.")
 

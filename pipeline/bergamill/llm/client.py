@@ -79,7 +79,7 @@ class ChatClient:
         return found
 
     def _request_key(self, text: str) -> str:
-        """Return a hash of all that decides the answer. The server's address and the limits do not."""
+        """Return a hash of all that decides a server's answer. The limits do not."""
         prompt = self._prompt
         request = [prompt.model, prompt.messages(text), prompt.temperature, prompt.parameters]
         return hashlib.sha256(json.dumps(request, sort_keys=True).encode()).hexdigest()[:32]

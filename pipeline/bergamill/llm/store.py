@@ -1,22 +1,43 @@
 """Keep every answer that has been paid for, and the count of tokens spent."""
 
+import logging
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
+from urllib.parse import urlsplit
 
 from filelock import FileLock
 
+from bergamill.config.server import Server
 from bergamill.errors import UserError
+from bergamill.text.hashing import digest
 
-_TABLES = """
+log = logging.getLogger(__name__)
+_ANSWERS_TABLE = """
+CREATE TABLE IF NOT EXISTS answers (
+    server TEXT, request TEXT, text, ending, token_limit, seconds, PRIMARY KEY (server, request)
+) WITHOUT ROWID"""
+_TABLES = f"""
 BEGIN IMMEDIATE;
-CREATE TABLE IF NOT EXISTS answers (request TEXT PRIMARY KEY, text, ending, token_limit, seconds) WITHOUT ROWID;
+{_ANSWERS_TABLE};
 CREATE TABLE IF NOT EXISTS spending (id INTEGER PRIMARY KEY, requests, tokens);
 INSERT OR IGNORE INTO spending VALUES (1, 0, 0);
 COMMIT;
 """
+# Bergamill 0.1 stored no server. Such answers serve the run that paid for them at any address.
+_UNKNOWN_SERVER = "unknown"
+_MIGRATION = f"""
+BEGIN IMMEDIATE;
+ALTER TABLE answers RENAME TO without_server;
+{_ANSWERS_TABLE};
+INSERT INTO answers SELECT '{_UNKNOWN_SERVER}', * FROM without_server;
+DROP TABLE without_server;
+COMMIT;
+"""
+# A base's store is only read, so there the same change lasts for one connection.
+_MIGRATED_VIEW = f"CREATE TEMP VIEW answers AS SELECT '{_UNKNOWN_SERVER}' AS server, * FROM main.answers"
 _BUSY_SECONDS = 60
 
 
@@ -34,22 +55,30 @@ class Spending(NamedTuple):
     tokens: int
 
 
+class _Lookup(NamedTuple):
+    """One server's answers in one database."""
+
+    database: sqlite3.Connection
+    server: str
+
+
 class AnswerStore:
     """Each change is on disk by the time that its method returns."""
 
-    def __init__(self, database: sqlite3.Connection, earlier: Sequence[sqlite3.Connection] = ()) -> None:
+    def __init__(self, database: sqlite3.Connection, server: str, lookups: Sequence[_Lookup]) -> None:
         self._database = database
-        self._earlier = earlier
+        self._server = server
+        self._lookups = lookups
 
     def find(self, request: str) -> Answer | None:
-        query = "SELECT text, ending, token_limit, seconds FROM answers WHERE request = ?"
-        for database in (self._database, *self._earlier):
-            if row := database.execute(query, [request]).fetchone():
+        query = "SELECT text, ending, token_limit, seconds FROM answers WHERE server = ? AND request = ?"
+        for database, server in self._lookups:
+            if row := database.execute(query, [server, request]).fetchone():
                 return Answer(*row)
         return None
 
     def spending(self) -> Spending:
-        return Spending(*self._database.execute("SELECT requests, tokens FROM spending").fetchone())
+        return _spending(self._database)
 
     def charge(self, tokens: int) -> None:
         """Add to the tokens spent. A negative number gives back what was charged in advance."""
@@ -58,9 +87,20 @@ class AnswerStore:
 
     def save(self, request: str, answer: Answer, further_tokens: int) -> None:
         """Keep an answer, and add what it cost beyond the charge in advance."""
+        row = [self._server, request, *answer]
         with self._database:
-            self._database.execute("INSERT OR REPLACE INTO answers VALUES (?, ?, ?, ?, ?)", [request, *answer])
+            self._database.execute("INSERT OR REPLACE INTO answers VALUES (?, ?, ?, ?, ?, ?)", row)
             self._database.execute("UPDATE spending SET requests = requests + 1, tokens = tokens + ?", [further_tokens])
+
+
+def _spending(database: sqlite3.Connection) -> Spending:
+    return Spending(*database.execute("SELECT requests, tokens FROM spending").fetchone())
+
+
+def _server_id(url: str) -> str:
+    """Return a hash of a server's address. Its path counts, since one gateway may serve several models."""
+    address = urlsplit(url)
+    return digest([address.netloc.lower(), address.path.rstrip("/")])
 
 
 @contextmanager
@@ -80,13 +120,44 @@ def _connected(path: Path) -> Iterator[sqlite3.Connection]:
         ) from error
 
 
+def _stores_servers(database: sqlite3.Connection) -> bool:
+    return bool(database.execute("SELECT 1 FROM pragma_table_info('answers') WHERE name = 'server'").fetchone())
+
+
+def _warn_if_moved(server: Server, lookups: Sequence[_Lookup]) -> None:
+    has_any = any(database.execute("SELECT 1 FROM answers").fetchone() for database, _ in lookups)
+    query = "SELECT 1 FROM answers WHERE server = ?"
+    if has_any and not any(database.execute(query, [name]).fetchone() for database, name in lookups):
+        log.warning(
+            "%s: the stored answers are another server's, and are not used. If the server has only moved, put its"
+            " earlier url under moved-from.",
+            server.key,
+        )
+
+
 @contextmanager
-def open_store(path: Path, earlier: Sequence[Path] = ()) -> Iterator[AnswerStore]:
+def open_store(server: Server) -> Iterator[AnswerStore]:
     """Wait until no other job has the store. Jobs take turns, so that the limits hold for all of them together."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(path.with_suffix(".lock")), ExitStack() as stack:
-        others = [stack.enter_context(_connected(other)) for other in earlier if other.exists()]
-        yield AnswerStore(stack.enter_context(_connected(path)), others)
+    ids = [_server_id(url) for url in (server.url, *server.moved_from)]
+    server.answers.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(server.answers.with_suffix(".lock")), ExitStack() as stack:
+        lookups = []
+        for base in server.earlier_answers:
+            if not base.path.exists():
+                continue
+            other = stack.enter_context(_connected(base.path))
+            if not _stores_servers(other):
+                other.execute(_MIGRATED_VIEW)
+            lookups += [_Lookup(other, name) for name in ids]
+            if _server_id(base.url) in ids:
+                lookups.append(_Lookup(other, _UNKNOWN_SERVER))
+
+        database = stack.enter_context(_connected(server.answers))
+        if not _stores_servers(database):
+            database.executescript(_MIGRATION)
+        lookups = [*(_Lookup(database, name) for name in (*ids, _UNKNOWN_SERVER)), *lookups]
+        _warn_if_moved(server, lookups)
+        yield AnswerStore(database, ids[0], lookups)
 
 
 def read_spending(path: Path) -> Spending:
@@ -94,4 +165,4 @@ def read_spending(path: Path) -> Spending:
     if not path.exists():
         return Spending(0, 0)
     with _connected(path) as database:
-        return AnswerStore(database).spending()
+        return _spending(database)

@@ -28,7 +28,7 @@ class LanguageModel:
 
     def _answers(self, texts: Iterable[str]) -> Iterator[tuple[list[str], list[Answer]]]:
         """Yield windows of the texts, each with its answers."""
-        with open_store(self._server.answers, self._server.earlier_answers) as store:
+        with open_store(self._server) as store:
             client = ChatClient(self._prompt, self._server, store)
             for window in batched(texts, max(_WINDOW_LINES, _ROUNDS_PER_WINDOW * self._server.concurrency)):
                 found = client.answers([text for text in window if not has_control_token(text)])

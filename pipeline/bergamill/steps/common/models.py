@@ -7,7 +7,8 @@ from bergamill import paths
 from bergamill.config import settings
 from bergamill.config.layout import Layout
 from bergamill.config.schema import Config, NormRule
-from bergamill.config.server import CONNECTION_KEYS, Server
+from bergamill.config.server import CONNECTION_KEYS, BaseAnswers, Server
+from bergamill.config.snapshots import read_latest_snapshot
 from bergamill.steps.common.datasets import content_hashes
 
 # They decide how a corpus is cut up for eflomal. Its links differ a little from run to run anyway.
@@ -75,8 +76,13 @@ def server_of(config: Config, model: str) -> Server | None:
         return None
     connection = {name: getattr(given, name) for name in CONNECTION_KEYS}
     answers = Path(paths.answers(model))
-    earlier = tuple(base / answers for base in config.resolved.bases)
-    return Server(config.continuation.key(model), given.urls[0], answers, earlier_answers=earlier, **connection)
+    earlier = []
+    for base in config.resolved.bases:
+        base_config = read_latest_snapshot(base) if (base / answers).exists() else None
+        if base_config:
+            base_model = base_config.continuation.model(model)
+            earlier.append(BaseAnswers(base / answers, base_model.urls[0] if base_model else ""))
+    return Server(config.continuation.key(model), given.urls[0], answers, earlier_answers=tuple(earlier), **connection)
 
 
 def backward_decode_settings(config: Config) -> settings.DecodeSettings:
