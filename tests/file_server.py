@@ -9,6 +9,7 @@ class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         server, asked = self.server, self.headers.get("Range")
         server.requests.append((self.path, asked))
+        server.authorizations.append(self.headers.get("Authorization"))
         if server.refusals.get(self.path):
             return self.refuse(*server.refusals[self.path].pop(0))
         if (content := server.files.get(self.path)) is None:
@@ -48,6 +49,7 @@ def serving():
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.files, server.changes, server.requests, server.cuts, server.takes_ranges = {}, {}, [], 0, True
         server.refusals, server.sizes = {}, {}
+        server.authorizations = []
         server.address = f"http://127.0.0.1:{server.server_port}"
         # Every public address leads here, as /HOST/PATH.
         server.mirrors = {"https://": server.address, "http://": server.address}

@@ -2,8 +2,10 @@ import hashlib
 import random
 
 import pytest
+import requests
 
 from bergamill.config.datasets import Places
+from bergamill.data import web
 from bergamill.data.downloads import fetch
 from bergamill.errors import UserError
 
@@ -80,6 +82,37 @@ def test_a_missing_file_and_a_web_page_are_named_at_once(server, get):
     with pytest.raises(UserError, match="is a web page"):
         get("/page")
     assert len(server.requests) == 2
+
+
+@pytest.mark.parametrize(
+    ("address", "authorization"),
+    [
+        ("https://huggingface.co/a", "Bearer hf_secret"),
+        ("http://huggingface.co/a", None),
+        ("https://huggingface.co.example.org/a", None),
+        ("https://example.org\\@huggingface.co/a", None),
+    ],
+)
+def test_the_hubs_token_is_for_the_hub_over_https(monkeypatch, address, authorization):
+    def answer(_, headers, **__):
+        response = requests.Response()
+        response.status_code = 200
+        response.request = requests.Request(headers=headers)
+        return response
+
+    monkeypatch.setenv("HF_TOKEN", "hf_secret")
+    monkeypatch.setattr(requests, "get", answer)
+
+    assert web.request(address).response.request.headers.get("Authorization") == authorization
+
+
+@pytest.mark.parametrize("login", ["", "me:secret@"])
+def test_a_mirror_gets_no_login_of_the_host_that_it_stands_for(server, tmp_path, monkeypatch, login):
+    monkeypatch.setenv("HF_TOKEN", "hf_secret")
+    server.files["/huggingface.co/corpus"] = CONTENT
+
+    assert fetch(f"https://{login}huggingface.co/corpus", Places(tmp_path, server.mirrors)).read_bytes() == CONTENT
+    assert server.authorizations == [None]
 
 
 def test_a_long_download_shows_progress(get, monkeypatch, caplog):

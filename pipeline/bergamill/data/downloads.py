@@ -5,6 +5,7 @@ import os
 import time
 from collections.abc import Iterable
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from filelock import FileLock
 
@@ -91,7 +92,14 @@ def mirror_file(address: str, places: Places) -> Path | None:
 def served_address(address: str, places: Places) -> str:
     """Return the address to ask: that of a mirror on another server, or else the file's own."""
     found = places.mirrored(address)
-    return found if isinstance(found, str) else address
+    if not isinstance(found, str):
+        return address
+    # Under a prefix such as https://, the login for the file's own host would become part of the mirror's path.
+    login, _, _ = urlsplit(address).netloc.rpartition("@")
+    mirror = urlsplit(found)
+    if login and f"/{login}@" in mirror.path:
+        return mirror._replace(path=mirror.path.replace(f"/{login}@", "/", 1)).geturl()
+    return found
 
 
 def _is_here(address: str, places: Places, sha256: Iterable[str] = ()) -> bool:

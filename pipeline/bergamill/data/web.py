@@ -56,7 +56,8 @@ class Download:
 def _request_headers(address: str, offset: int, version: str) -> dict[str, str]:
     # Offsets and lengths count the file's own bytes only if the server does not compress it.
     headers = {"Accept-Encoding": "identity"}
-    if urlsplit(address).hostname == _HUB and (token := os.environ.get("HF_TOKEN")):
+    # Parsers disagree on an odd address's host, so its start is compared. A redirect elsewhere drops the token.
+    if address.startswith(f"https://{_HUB}/") and (token := os.environ.get("HF_TOKEN")):
         headers["Authorization"] = f"Bearer {token}"
     if offset:
         headers["Range"] = f"bytes={offset}-"
