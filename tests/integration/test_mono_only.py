@@ -56,7 +56,7 @@ def kill_after(requests, chat, config):
 
 @pytest.mark.long(2)
 def test_mono_text_and_a_language_model_are_enough_and_a_killed_run_pays_once(chat, tmp_path):
-    config = write_config(tmp_path, chat.as_model(concurrency=CONCURRENCY, api_key_env="OPENAI_API_KEY"))
+    config = write_config(tmp_path, chat.as_model(concurrency=CONCURRENCY, **{"api-key-env": "OPENAI_API_KEY"}))
     plan = bergamill("plan", config).stdout
     assert not chat.requests
 
@@ -84,7 +84,7 @@ def test_mono_text_and_a_language_model_are_enough_and_a_killed_run_pays_once(ch
     # Neither another server nor a test set with references trains anything again.
     write_config(tmp_path, chat.as_model(url=f"{chat.url}/moved"))
     assert not due(config)
-    write_config(tmp_path, chat.as_model(url=f"{chat.url}/moved", moved_from=chat.url))
+    write_config(tmp_path, chat.as_model(url=f"{chat.url}/moved", **{"moved-from": chat.url}))
     assert not due(config)
     write_config(tmp_path, chat.as_model(), test=["file_test.tsv"])
     assert due(config).isdisjoint({"translate", "vocab", "backward", "student"})
