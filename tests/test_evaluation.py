@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 from sacrebleu.metrics import CHRF
 
 import toy
-from bergamill.bergamot.model_card import redact
 from bergamill.config.datasets import Places
 from bergamill.config.settings import CometSettings
 from bergamill.evaluation import comet, release_checks, significance
@@ -91,8 +90,5 @@ def test_comet_gets_source_reference_and_translation_with_a_stand_in_for_its_pac
     }
 
 
-def test_a_model_card_has_no_local_folder_or_secret_and_its_text_stays_text():
-    written = {"train": ["file_/home/me/a.tsv", "url_https://me:secret@example.org/b.gz?token=1"], "url": "/data/model"}
-
-    assert redact(written) == {"train": ["file_a.tsv", "url_https://example.org/b.gz"], "url": "model"}
+def test_a_model_cards_text_stays_text():
     assert markdown.table([["a_b"], ["<b>|*"]]) == "| a_b |\n|---|\n| \\<b\\>\\|\\* |"

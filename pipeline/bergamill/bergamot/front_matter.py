@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from huggingface_hub.repocard_data import EvalResult, ModelCardData
 
 from bergamill.config.languages import bcp47
+from bergamill.config.public_names import public_license
 from bergamill.config.schema import Config
 from bergamill.text.streams import Row
 
@@ -24,6 +25,7 @@ def license_fields(written: str | None) -> dict[str, str]:
     """Return the Hub's fields for a licence that is given by its identifier, its name or its address."""
     if not written:
         return {"license": "unknown"}
+    written = public_license(written)
     if written.startswith(("http://", "https://")):
         return {"license": "other", "license_name": "custom", "license_link": written}
     identifier = re.sub(r"[^a-z0-9.]+", "-", written.lower()).strip("-")
@@ -38,13 +40,18 @@ def _hub_datasets(config: Config) -> list[str]:
     return sorted({dataset.name.partition(":")[0] for dataset in datasets if dataset.importer in ("hf", "hfp")})
 
 
+def dataset_type(name: str) -> str:
+    """Return a test set's name in the characters that the Hub allows in an identifier."""
+    return re.sub(r"[^A-Za-z0-9_.-]+", "-", name)
+
+
 def _eval_results(score_rows: Iterable[Row]) -> list[EvalResult]:
     results = []
     for model, dataset, metric, score, _ in score_rows:
         if model == "quantized":
             result = EvalResult(
                 task_type="translation",
-                dataset_type=re.sub(r"[^A-Za-z0-9_.-]+", "-", dataset),
+                dataset_type=dataset_type(dataset),
                 dataset_name=dataset,
                 metric_type=metric,
                 metric_value=float(score),

@@ -1,6 +1,5 @@
 """The export's README: what the model is, what it learnt from, how well it does, and how it was made."""
 
-import re
 import textwrap
 from collections.abc import Iterator
 from importlib import metadata
@@ -13,14 +12,14 @@ from bergamill import paths
 from bergamill.bergamot.front_matter import front_matter
 from bergamill.config.languages import bcp47
 from bergamill.config.layout import Layout
+from bergamill.config.public_names import PublicNames, public_license
 from bergamill.config.schema import Config
 from bergamill.text.atomic import read_json
 from bergamill.text.markdown import escape, table
 from bergamill.text.streams import Row, read_rows
 
-_URL = re.compile(r"(?P<scheme>https?://)(?:[^/\s]*@)?(?P<host_and_path>[^?\s'\"]*)(?:\?[^\s'\"]*)?")
-# The folders of an absolute path, which may follow the prefix of a file_ dataset.
-_LOCAL_FOLDERS = re.compile(r"(?P<prefix>^|file_(?:aug-[a-z-]+_)?)[/~].*/")
+# It also marks a card that may be published as it is.
+NAMES_NOTE = "Local folders are left out, and so are addresses that are not known to be public."
 _UPDATE_NOTE = (
     "This is an update of the model under `continuation` in the config below. It also rests on that model's data,"
     " which that model's card lists."
@@ -51,24 +50,7 @@ def check_status(check: CheckResult) -> str:
     return "passed" if check["passed"] else "MISSED"
 
 
-def _redact_text(text: str) -> str:
-    """Remove this machine's folders, and the password and query of each URL, since a card is published."""
-    text = _URL.sub(r"\g<scheme>\g<host_and_path>", text)
-    return _LOCAL_FOLDERS.sub(r"\g<prefix>", text)
-
-
-def redact(value: Any) -> Any:
-    """Return a copy of a JSON value whose strings hold no local folder, password or token."""
-    if isinstance(value, dict):
-        return {_redact_text(key): redact(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [redact(item) for item in value]
-    if isinstance(value, str):
-        return _redact_text(value)
-    return value
-
-
-def _data_rows(config: Config, dataset_stats: list[Path]) -> Iterator[Row]:
+def _data_rows(config: Config, names: PublicNames, dataset_stats: list[Path]) -> Iterator[Row]:
     """Yield a header, then the lines that were read and kept of each dataset."""
     yield "role", "dataset", "lines read", "lines kept"
     for role in Layout(config).roles:
@@ -77,9 +59,9 @@ def _data_rows(config: Config, dataset_stats: list[Path]) -> Iterator[Row]:
             files = [Path(config.locate(paths.dataset_stats(stage, role, dataset.file_name))) for stage in stages]
             stats = [read_json(file) for file in files if file in dataset_stats and file.exists()]
             if stats:
-                yield role, _redact_text(dataset.key), f"{stats[0]['input']:,}", f"{stats[-1]['kept']:,}"
+                yield role, names.of(dataset.key), f"{stats[0]['input']:,}", f"{stats[-1]['kept']:,}"
             else:
-                yield role, _redact_text(dataset.key), "", ""
+                yield role, names.of(dataset.key), "", ""
 
 
 def _check_rows(checks: list[CheckResult]) -> Iterator[Row]:
@@ -88,17 +70,21 @@ def _check_rows(checks: list[CheckResult]) -> Iterator[Row]:
         yield check_status(check), check["text"]
 
 
-def _config_block(config: Config) -> str:
-    """Return the config's settings that are not defaults, as an indented Markdown code block."""
-    private_keys = {"resolved", "output_dir", "mirrors", "study"}
-    settings = config.model_dump(mode="json", exclude_defaults=True, exclude=private_keys)
-    text = yaml.safe_dump(redact(settings), allow_unicode=True, sort_keys=False)
+def public_row(row: Row, names: PublicNames) -> Row:
+    """Return a row of the data's table or of the scores'. Each has the dataset in its second column."""
+    first, dataset, *rest = row
+    return [first, names.of(dataset), *map(names.in_signature, rest)]
+
+
+def config_block(settings: dict[str, Any], names: PublicNames) -> str:
+    """Return a config's tree as an indented Markdown code block."""
+    text = yaml.safe_dump(names.in_settings(settings), allow_unicode=True, sort_keys=False)
     return textwrap.indent(text, "    ")
 
 
 def _license_paragraph(license_name: str | None) -> str:
     if license_name:
-        return f"{escape(license_name)}. The licences of its data may bind it too."
+        return f"{escape(public_license(license_name))}. The licences of its data may bind it too."
     return "None is stated (`experiment.license` in the config states one). The licences of its data may bind it."
 
 
@@ -113,7 +99,10 @@ def model_card(
 ) -> str:
     """Return the model card as Markdown."""
     experiment = config.experiment
-    score_rows = [redact(list(row)) for row in read_rows(scores)]
+    names = PublicNames.of_run(config)
+    score_rows = [public_row(row, names) for row in read_rows(scores)]
+    private_keys = {"resolved", "output_dir", "mirrors", "study"}
+    settings = config.model_dump(mode="json", exclude_defaults=True, exclude=private_keys)
     parts = [
         front_matter(config, score_rows),
         f"# {bcp47(experiment.src)} to {bcp47(experiment.trg)}: {experiment.name}",
@@ -126,16 +115,17 @@ def model_card(
         _USAGE,
         "## Data",
         *([_UPDATE_NOTE] if Layout(config).is_update else []),
-        table(_data_rows(config, dataset_stats)),
+        table(_data_rows(config, names, dataset_stats)),
         "## Scores",
         "`quantized` is this model in the real engine, without its shortlist, as Firefox runs it. `quantized-shortlist`"
         " is the same with the shortlist. `float/model.npz` is `student-finetuned`.",
-        Layout(config).reference_note,
+        names.in_text(Layout(config).reference_note),
         table(score_rows),
         "## Release checks, on the dev set",
         table(_check_rows(checks)),
         "## Config",
-        _config_block(config),
+        NAMES_NOTE,
+        config_block(settings, names),
     ]
     if config.resolved.is_reverse:
         parts.append("These settings are derived from those of the run's first direction, whose card has the config.")
