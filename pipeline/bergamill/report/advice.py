@@ -15,7 +15,7 @@ from bergamill.evaluation.checks import Check
 from bergamill.evaluation.update_outcome import UpdateOutcome
 from bergamill.report.evidence import Evidence
 from bergamill.report.explanations import explain_drop, format_limit
-from bergamill.report.records import DatasetReport, StageStats, TrainingCurve
+from bergamill.report.records import Job, StageStats, TrainingCurve
 from bergamill.report.verdict import rate_quality, weak_test_sets
 from bergamill.text.durations import describe_duration
 
@@ -107,22 +107,22 @@ def _train_longer(evidence: Evidence) -> Iterator[Advice]:
         yield _longer_training(gains, _setting(["marian-args"], changes))
 
 
-def _losses(dataset: DatasetReport, stats: StageStats, all_lines: int) -> Iterator[tuple[int, Advice]]:
+def _losses(name: str, stats: StageStats, all_lines: int) -> Iterator[tuple[int, Advice]]:
     """Yield advice on each rule that dropped much of a dataset, with the number of lines that it dropped."""
     for reason, lines in stats.dropped.items():
         share = lines / max(1, stats.input)
         if share < _LARGE_RULE_LOSS or lines < _SHARE_WORTH_HAVING * all_lines:
             continue
-        found = f"It dropped {share:.0%} of {dataset.key}, {lines:,} pairs. {explain_drop(reason)}"
+        found = f"It dropped {share:.0%} of {name}, {lines:,} pairs. {explain_drop(reason)}"
         if_good = f"{found} Read the samples, and change this only if they are good translations."
         if reason in get_args(Rule):
-            setting = _setting(["dataset-options", dataset.key, "cleaning", "skip"], [reason])
+            setting = _setting(["dataset-options", name, "cleaning", "skip"], [reason])
             yield lines, Advice(f"Loosen the {reason} rule", if_good, setting, section="data")
         elif reason == "low-score" and stats.threshold and share >= _LARGE_SCORING_LOSS:
-            setting = _setting(["experiment", "bicleaner", "dataset-thresholds", dataset.key], stats.threshold / 2)
+            setting = _setting(["experiment", "bicleaner", "dataset-thresholds", name], stats.threshold / 2)
             yield lines, Advice("Lower the scorer's threshold", if_good, setting, section="data")
         elif reason == "unapproved":
-            setting = _setting(["dataset-options", dataset.key, "keep-unapproved"], True)
+            setting = _setting(["dataset-options", name, "keep-unapproved"], True)
             yield lines, Advice("Keep unapproved translations", if_good, setting, section="data")
         elif reason not in ("low-score", "not-sampled", "empty"):
             yield lines, Advice(f"Look at the lines dropped as {reason}", found, section="data")
@@ -131,9 +131,10 @@ def _losses(dataset: DatasetReport, stats: StageStats, all_lines: int) -> Iterat
 def _loosen_rules(evidence: Evidence) -> list[Advice]:
     datasets = [dataset for dataset in evidence.datasets if dataset.role == "train"]
     all_lines = sum(dataset.stages[0].stats.input for dataset in datasets)
-    losses = [
-        loss for dataset in datasets for stage in dataset.stages for loss in _losses(dataset, stage.stats, all_lines)
-    ]
+    losses: list[tuple[int, Advice]] = []
+    for dataset in datasets:
+        for stage in dataset.stages:
+            losses += _losses(evidence.names.of(dataset.key), stage.stats, all_lines)
     return [advice for _, advice in sorted(losses, key=lambda loss: -loss[0])]
 
 
@@ -235,10 +236,15 @@ def _improvements(evidence: Evidence) -> Iterator[Advice]:
         yield from _close_teacher_gap(evidence)
 
 
+def _mend_failure(evidence: Evidence, job: Job) -> Advice:
+    name = "/".join(map(evidence.names.of, job.name.split("/")))
+    return Advice(f"Mend what stopped {name}", evidence.names.in_text(job.state.cause))
+
+
 def next_steps(evidence: Evidence, *, can_ship: bool) -> list[Advice]:
     """Return what to do next. There is always something."""
     if evidence.failed_jobs:
-        failures = [Advice(f"Mend what stopped {job.name}", job.state.cause) for job in evidence.failed_jobs]
+        failures = [_mend_failure(evidence, job) for job in evidence.failed_jobs]
         rerun = Advice("Run it again", "It goes on where it stopped.", command="bergamill run CONFIG")
         return [*failures, *_mend_misses(evidence), *_loosen_rules(evidence), rerun]
     if not evidence.is_finished:

@@ -1,15 +1,18 @@
-"""Draw the training curves, all on the same scales and small enough for a phone."""
+"""Draw the report's charts. The training curves are all on the same scales, and small enough for a phone."""
 
 import io
 import math
 from dataclasses import dataclass
 from itertools import groupby
+from pathlib import Path
 
+import pandas as pd
 from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure, FigureBase
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
+from bergamill.data import analysis
 from bergamill.report.explanations import model_title
 from bergamill.report.records import TrainingCurve
 
@@ -92,6 +95,15 @@ def charts_as_svg(curves: dict[str, TrainingCurve]) -> dict[str, str]:
         _, start, rest = drawing.getvalue().partition("<svg")
         charts[model] = start + rest
     return charts
+
+
+def lengths_as_png(table: Path) -> bytes:
+    """Return a dataset's histograms. The run's own picture of them has the dataset's whole key as its title."""
+    # Min Nan's code is nan.
+    lengths = pd.read_csv(table, sep="\t", keep_default_na=False)
+    picture = io.BytesIO()
+    analysis.draw(lengths, title="").savefig(picture, format="png")
+    return picture.getvalue()
 
 
 def charts_as_png(curves: dict[str, TrainingCurve]) -> bytes:

@@ -1,8 +1,10 @@
 """The facts about a run from which its verdict and its advice are drawn."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from bergamill.config.layout import Layout
+from bergamill.config.public_names import PublicNames
 from bergamill.config.schema import Config
 from bergamill.evaluation.checks import Check
 from bergamill.evaluation.update_outcome import UpdateOutcome
@@ -33,6 +35,11 @@ class Evidence:
     @property
     def layout(self) -> Layout:
         return Layout(self.config)
+
+    @cached_property
+    def names(self) -> PublicNames:
+        """The report may be published, so each key, path and message in it goes through these."""
+        return PublicNames.of_run(self.config)
 
     @property
     def is_against_teacher(self) -> bool:

@@ -67,7 +67,7 @@ def summarize(evidence: Evidence) -> str:
     step = next_steps(evidence, can_ship=verdict.can_ship)[0]
     lines = [f"{verdict.title}. {verdict.text}", f"Next: {step.action}. {step.reason}"]
     if evidence.update:
-        lines[:0] = describe_update(evidence.update)
+        lines[:0] = map(evidence.names.in_text, describe_update(evidence.update))
     if step.setting:
         lines.append(f"  {step.setting}")
     return "\n".join(lines) + "\n"
@@ -83,7 +83,8 @@ def _context(run: Run, evidence: Evidence) -> dict[str, object]:
         "evidence": evidence,
         "verdict": verdict,
         "steps": next_steps(evidence, can_ship=verdict.can_ship),
-        "warnings": _warnings(run),
+        "names": evidence.names,
+        "warnings": list(map(evidence.names.in_text, _warnings(run))),
         "level": LEVEL,
         "sheet": sheet_to_translate(evidence),
         "max_pairs_searched": MAX_PAIRS_SEARCHED,

@@ -17,6 +17,7 @@ from bergamill.config.schema import Config, Role
 from bergamill.config.trial import Trial
 from bergamill.evaluation.checks import Check, read_checks
 from bergamill.evaluation.update_outcome import UpdateOutcome
+from bergamill.report.charts import lengths_as_png
 from bergamill.report.data_gaps import DataGaps, find_gaps
 from bergamill.report.evidence import Evidence
 from bergamill.report.records import (
@@ -192,7 +193,7 @@ class Run:
 
     def _dataset(self, role: Role, dataset: Dataset) -> DatasetReport:
         name = dataset.file_name
-        chart = self._find(paths.analysis("png", role, name))
+        lengths = self._find(paths.analysis("tsv", role, name))
         return DatasetReport(
             key=dataset.key,
             role=role,
@@ -200,7 +201,7 @@ class Run:
                 {paths.dataset_stats(stage, role, name): title for stage, title in DATASET_STAGES.items()}
             ),
             summary=self._read_record(DatasetSummary, paths.analysis("json", role, name)),
-            chart_png=chart.read_bytes() if chart else None,
+            chart_png=lengths_as_png(lengths) if lengths else None,
         )
 
     def corpora(self) -> list[Stage]:

@@ -40,7 +40,7 @@ def _sources_of_direction(config: Config) -> list[str]:
     for role in layout.roles:
         for dataset in config.datasets.of(role):
             sources += [paths.dataset_stats(stage, role, dataset.file_name) for stage in DATASET_STAGES]
-            sources += [paths.analysis(suffix, role, dataset.file_name) for suffix in ("json", "png")]
+            sources += [paths.analysis(suffix, role, dataset.file_name) for suffix in ("json", "tsv")]
     sources += map(paths.trial, layout.tried_models)
     for model in layout.models:
         sources += [paths.training_record(model), paths.training_progress(model)]

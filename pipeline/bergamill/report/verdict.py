@@ -108,7 +108,7 @@ def judge(evidence: Evidence) -> Verdict:
     if quality == "rough":
         return Verdict("caution", "Ship only for rough translations" + (f", and {misses}" if missed else ""), text)
     if weak_sets := weak_test_sets(evidence):
-        text += f" It is weak on {weak_sets[0].dataset}."
+        text += f" It is weak on {evidence.names.of(weak_sets[0].dataset)}."
         return Verdict("caution", "Ship only for text like the first test set", text)
     if missed:
         return Verdict("caution", f"Ship only without the shortlist, as Firefox runs it: {misses}", text)
