@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from importlib.resources import files
 from typing import TypedDict
 
+from bergamill.bergamot.public_card import public_card
 from bergamill.serving import wasm
 from bergamill.serving.export_folder import UNDETERMINED, Export
 
@@ -70,7 +71,7 @@ def _add_model(site: Site, export: Export, title: str, level: int) -> ListedMode
     card = export.folder / "README.md"
     if card.exists():
         # Hosts seldom name a text file's encoding, so a byte order mark does.
-        text = card.read_text(encoding="utf-8-sig", errors="replace").encode("utf-8-sig")
+        text = public_card(card).encode("utf-8-sig")
         card_path = f"models/card-{_short_hash(text)}.txt"
         site[card_path] = text
     return ListedModel(
