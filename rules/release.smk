@@ -98,6 +98,7 @@ rule export_model:
         summary=paths.EXPORT_SUMMARY,
     params:
         dataset_stats=files.dataset_stats(),
+        training=paths.training_record("student-finetuned"),
     shell:
         COMMAND
 

@@ -95,6 +95,10 @@ _CARD_SECONDS = 1
 def upgrade_snapshot(snapshot: Tree) -> Tree:
     """Return a stored config of any format in today's terms."""
     resolved = {key: value for key, value in snapshot["resolved"].items() if key != "recipe"}
+    for model in snapshot["continuation"]["models"].values() if resolved["format"] < 3 else ():
+        # It was the default, and would now count as consent to send the key to any server.
+        if model and model.get("api-key-env") == "OPENAI_API_KEY":
+            del model["api-key-env"]
     return snapshot | {"experiment": _OLD_DEFAULTS | snapshot["experiment"], "resolved": resolved}
 
 

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 
+import torch
 from slurm_node import wait_until
 
 import toy
@@ -55,6 +56,10 @@ def test_all_follow_the_exported_model_when_the_longer_one_is_worse(toy_copy):
     first_score = scores(folder)["quantized"]
     # The toy model makes no mistake, so no longer one can be better.
     assert first_score == 100
+    # Training would otherwise keep its earlier weights itself, as it does on a tie.
+    state = torch.load(folder / "models/student/last-state.pt")
+    state["history"]["best"] = 0
+    torch.save(state, folder / "models/student/last-state.pt")
 
     output = run(config).stderr
 
@@ -71,6 +76,7 @@ def test_all_follow_the_exported_model_when_the_longer_one_is_worse(toy_copy):
     for export in (folder / "export", run_folder(variant) / "export"):
         assert exported_hash(export) == first
         assert "license: mit" in (export / "README.md").read_text()
+        assert "The model that trained longer is not exported" in (export / "README.md").read_text()
 
 
 def test_a_longer_teacher_translates_again_and_its_student_carries_on(toy_copy):

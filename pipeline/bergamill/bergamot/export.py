@@ -175,6 +175,7 @@ def run(
     checks: Path,
     scores: Path,
     dataset_stats: list[Path],
+    training: Path,
     summary: Path,
 ) -> None:
     """Write the export. Its folder changes only once the engine has translated with the new files."""
@@ -196,6 +197,7 @@ def run(
         scores=scores,
         checks=check_results,
         dataset_stats=dataset_stats,
+        note=read_json(training).get("note", "") if training.exists() else "",
     )
     with tempfile.TemporaryDirectory() as scratch:
         partial = Path(scratch)

@@ -96,6 +96,7 @@ def model_card(
     scores: Path,
     checks: list[CheckResult],
     dataset_stats: list[Path],
+    note: str = "",
 ) -> str:
     """Return the model card as Markdown."""
     experiment = config.experiment
@@ -120,6 +121,7 @@ def model_card(
         "`quantized` is this model in the real engine, without its shortlist, as Firefox runs it. `quantized-shortlist`"
         " is the same with the shortlist. `float/model.npz` is `student-finetuned`.",
         names.in_text(Layout(config).reference_note),
+        note,
         table(score_rows),
         "## Release checks, on the dev set",
         table(_check_rows(checks)),
