@@ -7,6 +7,7 @@ import logging
 import random
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from http import HTTPStatus
 from itertools import count
 from typing import Any
@@ -54,6 +55,18 @@ def _read_completion(body: bytes) -> tuple[str, str, int | None]:
         return content.encode(errors="surrogatepass").decode(errors="replace"), str(ending), tokens or None
     except (ValueError, LookupError, TypeError, AttributeError) as error:
         raise failures.NoCompletionError("its reply is no chat completion") from error
+
+
+def _typed(value: Any) -> Any:
+    """Return `parameters` with numbers and truth values as such. A config's reader leaves every scalar as text."""
+    if isinstance(value, dict):
+        return {key: _typed(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_typed, value))
+    with suppress(ValueError, TypeError):
+        if isinstance(parsed := json.loads(value), int | float):
+            return parsed
+    return value
 
 
 class ChatClient:
@@ -192,7 +205,7 @@ class ChatClient:
         start = time.monotonic()
         try:
             response = await self._api.chat.completions.with_raw_response.create(
-                model=prompt.model, messages=messages, extra_body=prompt.parameters, **self._options(text)
+                model=prompt.model, messages=messages, extra_body=_typed(prompt.parameters), **self._options(text)
             )
             content, ending, tokens = _read_completion(response.content)
         except _FAILURES as error:
