@@ -132,6 +132,7 @@ rule write_report:
     """Write the page that describes the run."""
     input:
         results=files.reported_results(),
+        after=files.analysis_charts(),
     output:
         page=report(paths.REPORT, caption="captions/report.rst", category="Results"),
         curves=report(paths.REPORT_CURVES, caption="captions/curves.rst", category="Training"),
