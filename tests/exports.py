@@ -40,6 +40,7 @@ def export_of_width(folder, width):
         model.weights[name] = np.resize(weight, [width if size == old_width else size for size in weight.shape])
     alphas = {item.name.removesuffix(ALPHA): 10.0 for item in read_items(content) if item.name.endswith(ALPHA)}
     path.write_bytes(gzip.compress(write_items(model_items(model, alphas))))
+    (folder / "registry.json").unlink()
     return folder
 
 

@@ -45,6 +45,7 @@ def export(tmp_path_factory):
     for old, new in RENAMED.items():
         pieces[old].piece = new
     path.write_bytes(gzip.compress(model.SerializeToString()))
+    (folder / "registry.json").unlink()
     return folder
 
 

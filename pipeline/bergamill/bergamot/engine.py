@@ -9,6 +9,7 @@ from typing import NamedTuple
 import fxtranslate
 from icu4py.breakers import SentenceBreaker
 
+from bergamill.bergamot.registry import REGISTRY, NamedContent, Registry
 from bergamill.errors import UserError
 from bergamill.text.compression import open_bytes
 from bergamill.text.spelling import tidy_spaces
@@ -24,6 +25,10 @@ def content(path: Path) -> bytes:
     """Return a file's bytes, unpacked if it is compressed."""
     with open_bytes(path) as stream:
         return stream.read()
+
+
+def _named_content(path: Path) -> NamedContent:
+    return NamedContent(str(path), content(path))
 
 
 def decode_byte_pieces(translation: str, source: str) -> str:
@@ -64,10 +69,14 @@ class ExportFiles(NamedTuple):
 
     @classmethod
     def find(cls, folder: Path, with_shortlist: bool = True) -> "ExportFiles":
-        """Find the files in a folder, gzipped or not."""
+        """Find the files in a folder, gzipped or not, and check them against its registry if it has one."""
+        registry = Registry(_named_content(folder / REGISTRY)) if (folder / REGISTRY).exists() else None
 
         def only_file(*patterns: str) -> Path:
             found = [path for pattern in patterns for suffix in ("", ".gz") for path in folder.glob(pattern + suffix)]
+            if registry:
+                # A user's own file, such as vocab.old.spm, may lie beside the listed one.
+                found = [path for path in found if path.name.removesuffix(".gz") in registry.file_names] or found
             if len({path.name.removesuffix(".gz") for path in found}) != 1:
                 raise UserError(
                     f"{folder} should hold one {patterns[0]}.gz, and has {len(found)}. Give the export/ folder of a"
@@ -77,7 +86,11 @@ class ExportFiles(NamedTuple):
 
         model = only_file("model.*.bin")
         vocabs = [only_file("vocab.*.spm", f"{side}vocab.*.spm") for side in ("src", "trg")]
-        return cls(model, vocabs, only_file("lex.*.bin") if with_shortlist else None)
+        shortlist = only_file("lex.*.bin") if with_shortlist else None
+        if registry:
+            named_vocabs = [_named_content(vocab) for vocab in vocabs]
+            registry.check(_named_content(model), named_vocabs, _named_content(shortlist) if shortlist else None)
+        return cls(model, vocabs, shortlist)
 
 
 class Engine:

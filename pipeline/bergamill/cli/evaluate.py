@@ -4,7 +4,6 @@ import argparse
 from collections import Counter
 from pathlib import Path
 
-from bergamill.bergamot.engine import Engine
 from bergamill.cli.dataset_argument import add_dataset_options, dataset_to_import
 from bergamill.cli.translate import add_cores_argument, text_file
 from bergamill.config.languages import bcp47, language_code
@@ -77,7 +76,7 @@ def run(
 
     if against and len(tests) > 1:
         raise UserError("A file under --against holds the translations of one test set. Give one --test with it.")
-    exports = [Export.open(folder, require_languages=False) for folder in folders]
+    exports = [Export.open(folder, require_languages=False, with_shortlist=shortlist) for folder in folders]
     src, trg = _languages(exports, src, trg)
     names = _distinct_names([export.name for export in exports] + [path.name for path in against], folders + against)
     test_sets = [systems.read_test_set(*dataset_to_import(test, src, trg, config, settings)) for test in tests]
@@ -85,7 +84,7 @@ def run(
     outputs = [
         systems.read_output(path, name, test_sets[0]) for path, name in zip(against, names[len(folders) :], strict=True)
     ]
-    engines = [Engine.from_export(folder, shortlist) for folder in folders]
+    engines = [export.load_engine() for export in exports]
     if tsv:
         print(*SCORE_COLUMNS, sep="\t")
     for test_set in test_sets:

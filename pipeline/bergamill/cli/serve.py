@@ -54,10 +54,10 @@ def run(
         workers = min(usable_cores(), _MOST_DEFAULT_WORKERS)
     _check_options(api_key, char_limit, workers)
 
-    opened = [Export.open(folder) for folder in dict.fromkeys(exports)]
+    opened = [Export.open(folder, with_shortlist=shortlist) for folder in dict.fromkeys(exports)]
     routes = Routes(opened)
     for export in opened:
-        export.check_loads(with_shortlist=shortlist)
+        export.load_engine()
 
     with listen(host, port) as listener, closing(Workers(workers, shortlist)) as pool:
         address, port = listener.getsockname()[:2]

@@ -69,12 +69,12 @@ def run(
     from bergamill.serving.translator import Translator
     from bergamill.toolchain.cores import usable_cores
 
+    export = Export.open(export_dir, require_languages=False, with_shortlist=shortlist)
     terms = None
     if glossary:
         from bergamill.serving.glossary_file import read_glossary
 
-        export = Export.open(export_dir, require_languages=False)
         terms = read_glossary(glossary, export.source, export.target)
     request = Request(_unless_dash(file), _unless_dash(output), format_name, encoding, cores or usable_cores())
-    translate(request, Translator.from_export(export_dir, shortlist, terms))
+    translate(request, Translator(export.load_engine().translate, export.source, export.target, terms))
     return 0

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import yaml
 
+from bergamill.bergamot.registry import NamedContent
 from bergamill.bergamot.shortlist_file import read_shortlist
 from bergamill.config.datasets import Places
 from bergamill.config.languages import closeness
@@ -79,6 +80,14 @@ def _check_untrainable(model: StoredModel, source: Source, settings: GivenModelS
     frozen_model(model, source.name)
 
 
+def _check_sums(folder: Folder, model: Source, vocabs: Vocabs, shortlist: NamedContent | None) -> None:
+    """Raise if the model is an export's, and its files are not those that the export's registry lists."""
+    registry = folder.registry_of(model)
+    if registry:
+        named_vocabs = [NamedContent(f"The vocabulary of {model.name}", vocab.proto) for vocab in vocabs]
+        registry.check(NamedContent(model.name, content(model)), named_vocabs, shortlist)
+
+
 def _updates_so_far(folder: Folder) -> int:
     if record := folder.find(["training.json"]):
         return json.loads(content(record))["updates"]
@@ -113,26 +122,31 @@ def _import_marian_model(settings: GivenModelSettings, places: Places, output: P
         _check_untrainable(model, source, settings)
         model, vocabs = with_vocabs(model, folder, settings)
         _check_fit(model, vocabs, source, settings)
+        shortlist = _find_shortlist(folder, settings) if settings.is_student else None
+        _check_sums(folder, source, vocabs, shortlist)
         model.write(output / MODEL, vocabs)
         for name, vocab in zip(OWN_VOCABS, vocabs, strict=True):
             write_bytes(output / name, vocab.proto)
         updates = _import_progress(folder, output) if given.mode == "continue" else 0
         write_json(output / RECORD, {"source": source.name, "prefix": given.prefix, "updates": updates})
-        if settings.is_student:
-            _import_shortlist(folder, settings, vocabs, output)
+        if shortlist:
+            _import_shortlist(shortlist, vocabs, output)
 
 
-def _import_shortlist(folder: Folder, settings: GivenModelSettings, vocabs: Vocabs, output: Path) -> None:
+def _find_shortlist(folder: Folder, settings: GivenModelSettings) -> NamedContent | None:
     source = folder.find([f"lex.50.50.{''.join(settings.languages)}.s2t.bin", "lex.*.bin"])
     if not source:
         log.warning("%s has no lex.*.bin, so the new shortlist will know only this run's text.", folder.name)
-        return
-    data = content(source)
+        return None
+    return NamedContent(source.name, content(source))
+
+
+def _import_shortlist(shortlist: NamedContent, vocabs: Vocabs, output: Path) -> None:
     try:
-        read_shortlist(data, len(vocabs.src), len(vocabs.trg))
+        read_shortlist(shortlist.content, len(vocabs.src), len(vocabs.trg))
     except ValueError as error:
-        raise UserError(f"{source.name} is not this model's shortlist ({error}). Copy it again.") from error
-    write_bytes(output / SHORTLIST, data)
+        raise UserError(f"{shortlist.name} is not this model's shortlist ({error}). Copy it again.") from error
+    write_bytes(output / SHORTLIST, shortlist.content)
 
 
 def model(*, settings: GivenModelSettings, places: Places, folder: Path) -> None:

@@ -8,6 +8,7 @@ from fnmatch import fnmatch
 from pathlib import Path, PurePosixPath
 
 from bergamill import paths
+from bergamill.bergamot.registry import REGISTRY, NamedContent, Registry
 from bergamill.config.datasets import Places, is_address
 from bergamill.data.downloads import mirror_file, source_at
 from bergamill.data.formats import archives
@@ -58,8 +59,22 @@ class Folder:
                 return self.files[found[0]]
         return None
 
+    def registry_of(self, model: Source) -> Registry | None:
+        """Return the registry beside a model, if there is one and the model is of the 8-bit kind that it lists."""
+        if model.suffix != "bin":
+            return None
+        # A model from a mirror must load with no network.
+        is_mirrored = self.files is None and mirror_file(model.name, self.places)
+        if is_mirrored and not mirror_file(self._address(REGISTRY), self.places):
+            return None
+        file = self.find([REGISTRY])
+        return Registry(NamedContent(file.name, content(file))) if file else None
+
+    def _address(self, name: str) -> str:
+        return f"{self.name.rstrip('/')}/{name}"
+
     def _download_first(self, names: list[str]) -> Source | None:
-        addresses = [f"{self.name.rstrip('/')}/{name}{suffix}" for name in names for suffix in ("", ".gz", ".zst")]
+        addresses = [self._address(name + suffix) for name in names for suffix in ("", ".gz", ".zst")]
         # With a mirror there may be no network to ask about the other names.
         in_mirror = [address for address in addresses if mirror_file(address, self.places)]
         for address in in_mirror or addresses:

@@ -21,16 +21,15 @@ _PAIR_IN_NAME = re.compile(r"model\.([a-z]{2})([a-z]{2})\.")
 @dataclass(frozen=True)
 class Export:
     folder: Path
-    # Without the shortlist, which Firefox does not use.
     files: ExportFiles
     # BCP 47 tags.
     source: str
     target: str
 
     @classmethod
-    def open(cls, folder: Path, *, require_languages: bool = True) -> "Export":
-        """Find an export's files and languages. It may be one of ours, or a folder with one of Mozilla's models."""
-        files = ExportFiles.find(folder, with_shortlist=False)
+    def open(cls, folder: Path, *, require_languages: bool = True, with_shortlist: bool = False) -> "Export":
+        """Find and check the files of an export, or of one of Mozilla's models, and tell its languages."""
+        files = ExportFiles.find(folder, with_shortlist)
         languages = _languages_in_metadata(folder / "metadata.json") or _languages_in_name(files.model)
         if languages:
             return cls(folder, files, *languages)
@@ -54,13 +53,13 @@ class Export:
         """Return the direction in words, such as "English to German"."""
         return f"{language_name(self.source)} to {language_name(self.target)}"
 
-    def check_loads(self, *, with_shortlist: bool = False) -> None:
-        """Raise a UserError if the engine cannot load the files."""
-        Engine.from_export(self.folder, with_shortlist)
+    def load_engine(self) -> Engine:
+        """Return the engine, or raise a UserError if it cannot load the files."""
+        return Engine(*self.files)
 
     def check_runs_in_bergamot(self) -> None:
         """Raise a UserError if Bergamot's own engine, which Firefox and translateLocally have, would abort."""
-        self.check_loads()
+        self.load_engine()
         problem = width_problem(marian_config(read_items(self.read_model())))
         if problem:
             raise UserError(f"{self.folder}: {problem}")
@@ -94,7 +93,7 @@ def _languages_in_name(model: Path) -> tuple[str, str] | None:
 
 
 def _checked_tag(code: object, path: Path) -> str:
-    """Return a code as a BCP 47 tag. Older exports have the config's codes, such as zh_hant."""
+    """Return a code as a BCP 47 tag. An export may have a config's spelling, such as zh_hant."""
     try:
         return bcp47(language_code(str(code)))
     except ValueError as error:

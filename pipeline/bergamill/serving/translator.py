@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from bergamill.bergamot.engine import Engine
 from bergamill.config.languages import language, language_code
 from bergamill.serving import html_text
 from bergamill.serving.export_folder import Export
@@ -48,8 +47,8 @@ class Translator:
     def from_export(
         cls, folder: Path | str, use_shortlist: bool = True, glossary: Glossary | None = None
     ) -> "Translator":
-        export = Export.open(Path(folder), require_languages=False)
-        return cls(Engine.from_export(folder, use_shortlist).translate, export.source, export.target, glossary)
+        export = Export.open(Path(folder), require_languages=False, with_shortlist=use_shortlist)
+        return cls(export.load_engine().translate, export.source, export.target, glossary)
 
     def translate_text(self, text: str) -> str:
         """Translate plain text or a program's message. Its line breaks, tabs and indentation stay."""
