@@ -45,9 +45,9 @@ def export_of_width(folder, width):
 
 
 @contextmanager
-def running(*arguments, until):
+def running(*arguments, until, program=("-m", "bergamill")):
     """Run a command that goes on until it is stopped. Yield what it has printed, once a line holds `until`."""
-    command = [sys.executable, "-m", "bergamill", *map(str, arguments)]
+    command = [sys.executable, *program, *map(str, arguments)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         try:
             printed = ""

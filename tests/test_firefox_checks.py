@@ -1,6 +1,11 @@
 """What `firefox` and `plan` find out before Firefox starts. integration/test_firefox.py has the real one."""
 
 import json
+import os
+import select
+import signal
+import subprocess
+import sys
 
 import pytest
 
@@ -59,6 +64,31 @@ def test_firefoxs_own_options_cannot_choose_another_profile(refusal, tmp_path):
 
     for option in ("-P", "--profile=mine", "-ProfileManager"):
         assert "Use --firefox-profile DIR instead" in refusal(export, "--", option)
+
+
+def test_firefoxs_own_options_cannot_open_another_port(refusal, tmp_path):
+    export = relabelled_export(tmp_path / "export", "en", "gn")
+
+    for option in ("--remote-debugging-port=9222", "-start-debugger-server"):
+        assert "would let every user of this computer control it" in refusal(export, "--", option)
+
+
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])
+def test_a_firefox_that_is_still_starting_ends_with_the_command(tmp_path, ending):
+    export = relabelled_export(tmp_path / "export", "en", "gn")
+    os.mkfifo(tmp_path / "alive")
+    # A wrapper script, whose child holds the pipe for as long as it lives.
+    (tmp_path / "firefox").write_text(f"#!/bin/sh\nsleep 600 > '{tmp_path}/alive' &\nwait\n")
+    (tmp_path / "firefox").chmod(0o755)
+    options = ["--firefox", tmp_path / "firefox", "--firefox-profile", tmp_path / "profile"]
+
+    with (
+        subprocess.Popen([sys.executable, "-m", "bergamill", "firefox", export, *options]) as command,
+        (tmp_path / "alive").open() as alive,
+    ):
+        command.send_signal(ending)
+
+        assert select.select([alive], [], [], 60)[0] == [alive]
 
 
 def test_a_profile_that_is_in_everyday_use_is_left_alone(tmp_path):

@@ -6,13 +6,17 @@ import shutil
 import socket
 import subprocess
 import zipfile
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import psutil
 import pytest
 from marionette_driver import Wait
 from marionette_driver.marionette import Marionette
 
+from bergamill.serving.export_folder import Export
+from bergamill.serving.firefox.models import add_models, stage_models
+from bergamill.serving.firefox.process import start_firefox
 from bergamill.serving.firefox.profile import prepare_profile
 from browsers import installed, offline_profile
 from exports import relabelled_export, running, static_host
@@ -29,6 +33,17 @@ STORE_MOZILLA_RECORDS = """
         attachment: { hash: "0", size: 1 },
     }));
     return RemoteSettings("translations-models-v2").db.importChanges(undefined, 1, records);
+"""
+RESTART = """
+    const { eRestart, eForceQuit } = Ci.nsIAppStartup;
+    Services.tm.dispatchToMainThread(() => Services.startup.quit(eRestart | eForceQuit));
+"""
+# The command, with a port left for the test to press Firefox's buttons through.
+WITH_OPEN_PORT = """
+from bergamill.cli.main import main
+from bergamill.serving.firefox import process
+process._close_port = lambda client: None
+main()
 """
 
 
@@ -72,10 +87,10 @@ def profile(tmp_path, monkeypatch):
 
 @contextmanager
 def firefox(binary, profile, *arguments, url="about:blank"):
-    """Yield what the command printed, and a client of the port that it names."""
+    """Yield what the command printed, and a client of its Firefox."""
     options = ["--firefox", binary, "--firefox-profile", profile, "--", "--headless", url]
-    with running("firefox", *arguments, *options, until="Ready") as printed:
-        client = Marionette(port=int(re.search(r"127\.0\.0\.1:(\d+), lets any program", printed)[1]))
+    with running("firefox", *arguments, *options, until="Ready", program=["-c", WITH_OPEN_PORT]) as printed:
+        client = Marionette(port=int((profile / "MarionetteActivePort").read_text()))
         client.start_session()
         yield printed, client
         client.delete_session()
@@ -138,18 +153,58 @@ def test_a_new_language_and_a_pair_that_mozilla_ships_translate_a_page(binary, p
         assert translate(client, "English", ours) == TRANSLATED
 
 
-def test_the_control_port_can_be_closed(binary, profile, tmp_path):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    with (profile / "user.js").open("a") as preferences:
-        preferences.write(f'user_pref("marionette.port", {port});\n')
+def processes_of(binary):
+    """Return the processes of this module's own copy of Firefox. A restarted one is no child of the test."""
+    return [process for process in psutil.process_iter(["exe"]) if process.info["exe"] == os.path.realpath(binary)]
+
+
+def listening_ports(binary):
+    pids = {process.pid for process in processes_of(binary)}
+    assert pids
+    sockets = [each for each in psutil.net_connections("tcp") if each.pid in pids]
+    return [each.laddr.port for each in sockets if each.status == psutil.CONN_LISTEN]
+
+
+def test_the_command_leaves_no_port_open(binary, profile, tmp_path):
     export = relabelled_export(tmp_path / "export", "en", "gn")
 
-    options = ["--close-port", "--firefox", binary, "--firefox-profile", profile, "--", "--headless"]
+    options = ["--firefox", binary, "--firefox-profile", profile, "--", "--headless"]
     with running("firefox", export, *options, until="Ready") as printed:
         assert 'to "Guarani"' in printed
-        # Nothing else can listen there while Firefox does.
-        socket.create_server(("127.0.0.1", port)).close()
+        assert listening_ports(binary) == []
+
+
+def test_a_page_is_translated_with_the_port_closed_and_a_restart_does_not_open_it(binary, profile, pages, tmp_path):
+    export = Export.open(relabelled_export(tmp_path / "export", "en", "gn"))
+    prepare_profile(profile)
+
+    with start_firefox(binary, profile, ["--headless"]) as started, socket.create_server(("127.0.0.1", 0)) as home:
+        port = started.wait_for_port()
+        assert listening_ports(binary) == [port]
+        with started.session() as client:
+            assert listening_ports(binary) == []
+            add_models(client, stage_models([export], tmp_path))
+            client.set_context("content")
+            client.navigate(f"{pages}en.html")
+            open_panel(client)
+            assert translate(client, "English", "Guarani") == TRANSLATED
+
+            with (profile / "user.js").open("a") as preferences:
+                print(f'user_pref("browser.startup.homepage", "127.0.0.1:{home.getsockname()[1]}");', file=preferences)
+                print('user_pref("browser.startup.page", 1);', file=preferences)
+                print('user_pref("browser.sessionstore.resume_session_once", false);', file=preferences)
+                print('user_pref("browser.sessionstore.resume_from_crash", false);', file=preferences)
+            client.set_context("chrome")
+            client.execute_script(RESTART, sandbox="system")
+        # Once the restarted Firefox asks for its home page, it is past opening the port.
+        home.settimeout(120)
+        try:
+            home.accept()[0].close()
+            assert listening_ports(binary) == []
+        finally:
+            for process in processes_of(binary):
+                with suppress(psutil.NoSuchProcess):
+                    process.kill()
 
 
 def test_a_firefox_whose_internals_have_changed_is_named_and_ended(binary, profile, tmp_path):

@@ -16,12 +16,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--firefox-profile", type=Path, metavar="DIR", help="a new folder, or one used before (Bergamill's own)"
     )
-    parser.add_argument("--close-port", action="store_true", help="close the control port once the models are added")
 
 
-def run(
-    *, exports: list[Path], firefox: str | None, firefox_profile: Path | None, close_port: bool, arguments: list[str]
-) -> int:
+def run(*, exports: list[Path], firefox: str | None, firefox_profile: Path | None, arguments: list[str]) -> int:
     """Start Firefox, in a profile of its own, with these models in its translation panel."""
     from bergamill.serving.export_folder import Export
     from bergamill.serving.firefox.launch import run_firefox
@@ -29,10 +26,10 @@ def run(
 
     opened = [Export.open(folder) for folder in dict.fromkeys(exports)]
     profile = firefox_profile or default_profile()
-    # Like Ctrl-C, these end Firefox too, so that its control port is not left open.
+    # Like Ctrl-C, these end Firefox too, and give it time to save its profile.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
         signal.signal(signal.SIGHUP, signal.default_int_handler)
     with suppress(KeyboardInterrupt):
-        run_firefox(opened, binary=firefox, profile=profile, arguments=arguments, close_port=close_port)
+        run_firefox(opened, binary=firefox, profile=profile, arguments=arguments)
     return 0

@@ -6,14 +6,12 @@ from pathlib import Path
 
 from bergamill.errors import UserError
 from bergamill.serving.export_folder import Export
-from bergamill.serving.firefox.models import add_models, check_export, close_control_port, stage_models
+from bergamill.serving.firefox.models import add_models, check_export, stage_models
 from bergamill.serving.firefox.process import find_firefox, start_firefox
 from bergamill.serving.firefox.profile import check_arguments, prepare_profile
 
 
-def run_firefox(
-    exports: Sequence[Export], *, binary: str | None, profile: Path, arguments: Sequence[str], close_port: bool
-) -> None:
+def run_firefox(exports: Sequence[Export], *, binary: str | None, profile: Path, arguments: Sequence[str]) -> None:
     """Check everything, start Firefox, add the models, print how to choose them, and wait for Firefox to end."""
     check_arguments(arguments)
     for export in exports:
@@ -23,25 +21,13 @@ def run_firefox(
 
     with start_firefox(binary, profile, arguments) as firefox:
         # The files are staged in the profile, since a sandboxed Firefox can read little else.
-        with tempfile.TemporaryDirectory(dir=profile) as staging:
-            models = stage_models(exports, Path(staging))
-            with firefox.session() as client:
-                choices = add_models(client, models)
-                port = client.port
-                if close_port:
-                    close_control_port(client)
+        with firefox.session() as client, tempfile.TemporaryDirectory(dir=profile) as staging:
+            choices = add_models(client, stage_models(exports, Path(staging)))
 
         print(f"Firefox is running with a profile of its own, {profile}.")
         print('Open a page, and choose "Translate Page" in the menu.')
         for export, choice in zip(exports, choices, strict=True):
             print(f'  {export.folder}: translate from "{choice.source}" to "{choice.target}"')
-        if close_port:
-            print("Its control port, through which any program on this computer could act as you, is closed again.")
-        else:
-            print(
-                f"Its control port, 127.0.0.1:{port}, lets any program or user on this computer control it, and read"
-                " and run things as you (--close-port closes it)."
-            )
         print("Ready. Close Firefox, or press Ctrl-C, to stop.", flush=True)
         status = firefox.process.wait()
     if status > 0:

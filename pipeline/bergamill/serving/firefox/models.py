@@ -110,18 +110,3 @@ def add_models(client: Marionette, models: list[StagedModel]) -> list[PanelChoic
             " version with --firefox PATH, or use `bergamill try`."
         ) from error
     return [PanelChoice(choice["source"], choice["target"]) for choice in choices]
-
-
-def close_control_port(client: Marionette) -> None:
-    """Make Firefox stop listening. The present session goes on until it is ended."""
-    script = """
-        const { Marionette } = ChromeUtils.importESModule("chrome://remote/content/components/Marionette.sys.mjs");
-        return Marionette.uninit();
-    """
-    try:
-        client.set_context("chrome")
-        client.execute_script(script, sandbox="system")
-    except MarionetteException as error:
-        raise UserError(
-            f"This Firefox cannot close its control port ({error.message}). Leave out --close-port."
-        ) from error

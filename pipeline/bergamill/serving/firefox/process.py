@@ -5,7 +5,7 @@ import shutil
 import subprocess
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from marionette_driver.errors import MarionetteException
@@ -20,6 +20,17 @@ _STOP_SECONDS = 20
 _PROFILE_VARIABLES = ("XRE_PROFILE_PATH", "XRE_PROFILE_LOCAL_PATH")
 _PORT_FILE = "MarionetteActivePort"
 _LOG_FILE = "firefox.log"
+# Ends its process group once its input ends, which happens even if this process is killed.
+_WATCHDOG = ["/bin/sh", "-c", "read -r _; kill 0"]
+_CLOSE_PORT = """
+    const { Marionette } = ChromeUtils.importESModule("chrome://remote/content/components/Marionette.sys.mjs");
+    // Firefox sets this for itself, to open the port again when it restarts.
+    Services.env.set("MOZ_MARIONETTE", "");
+    Services.env.set("MOZ_REMOTE_ALLOW_SYSTEM_ACCESS", "");
+    return Marionette.uninit().then(() => {
+        if (Marionette.running) throw new Error("it still listens");
+    });
+"""
 
 
 def find_firefox(given: str | None) -> str:
@@ -34,6 +45,18 @@ def find_firefox(given: str | None) -> str:
         if path:
             return path
     raise UserError("Firefox was not found. Install it, or give its path with --firefox PATH.")
+
+
+def _close_port(client: Marionette) -> None:
+    """Make Firefox stop listening. The client's own connection stays."""
+    try:
+        with client.using_context("chrome"):
+            client.execute_script(_CLOSE_PORT, sandbox="system")
+    except MarionetteException as error:
+        raise UserError(
+            f"This Firefox cannot close its control port ({error.message}), so it is ended. Name another version with"
+            " --firefox PATH, or use `bergamill try`."
+        ) from error
 
 
 class Firefox:
@@ -61,7 +84,7 @@ class Firefox:
 
     @contextmanager
     def session(self) -> Iterator[Marionette]:
-        """Yield a client of the control port. Firefox serves one at a time."""
+        """Yield the only client that this Firefox will have. Any local user could use the port, so it is closed."""
         client = Marionette(port=self.wait_for_port())
         try:
             # A dialog of a page is the user's to answer.
@@ -69,6 +92,7 @@ class Firefox:
         except (MarionetteException, OSError) as error:
             raise UserError(f"Firefox refused to be controlled ({error}). Its messages are in {self.log}.") from error
         try:
+            _close_port(client)
             yield client
         finally:
             client.cleanup()
@@ -82,21 +106,38 @@ class Firefox:
 
 @contextmanager
 def start_firefox(binary: str, profile: Path, arguments: Sequence[str]) -> Iterator[Firefox]:
-    """Start Firefox with its control port open, and end it with the block."""
+    """Start Firefox with its control port open. It ends with the block, or with this process."""
     profile = profile.absolute()
     (profile / _PORT_FILE).unlink(missing_ok=True)
     command = [binary, "--marionette", "--remote-allow-system-access", "--no-remote", "--profile", str(profile)]
     environment = {name: value for name, value in os.environ.items() if name not in _PROFILE_VARIABLES}
-    with (profile / _LOG_FILE).open("wb") as log:
-        process = subprocess.Popen(
-            [*command, *arguments], stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=environment
-        )
-    try:
-        yield Firefox(process, profile)
-    finally:
-        process.terminate()
+    # The crash reporter would start Firefox again with these arguments, and nothing would close that port.
+    environment["MOZ_CRASHREPORTER_DISABLE"] = "1"
+    # The group also holds a Firefox that a wrapper script starts.
+    with subprocess.Popen(_WATCHDOG, stdin=subprocess.PIPE, process_group=0) as watchdog:
+        with (profile / _LOG_FILE).open("wb") as log:
+            process = subprocess.Popen(
+                [*command, *arguments],
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                env=environment,
+                process_group=watchdog.pid,
+            )
         try:
+            yield Firefox(process, profile)
+            if process.poll() is not None:
+                # The user has closed Firefox. A program that it opened for a download stays.
+                watchdog.kill()
+        finally:
+            watchdog.communicate()
+            _wait_or_kill(process)
+
+
+def _wait_or_kill(process: subprocess.Popen[bytes]) -> None:
+    try:
+        with suppress(subprocess.TimeoutExpired):
             process.wait(_STOP_SECONDS)
-        except subprocess.TimeoutExpired:
-            process.kill()
-            process.wait()
+    finally:
+        process.kill()
+        process.wait()

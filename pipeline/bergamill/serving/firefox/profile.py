@@ -23,6 +23,7 @@ _PREFERENCES = {
 }
 # In lower case and without dashes, since Firefox ignores both.
 _PROFILE_OPTIONS = {"p", "profile", "profilemanager", "createprofile"}
+_PORT_OPTIONS = {"remote-debugging-port", "start-debugger-server"}
 
 
 def default_profile() -> Path:
@@ -35,11 +36,13 @@ def default_profile() -> Path:
 
 
 def check_arguments(arguments: Sequence[str]) -> None:
-    """Refuse the options of Firefox that would choose another profile."""
+    """Refuse the options of Firefox that would choose another profile, or open another control port."""
     for argument in arguments:
         option = argument.lstrip("-").partition("=")[0].lower()
         if argument.startswith("-") and option in _PROFILE_OPTIONS:
             raise UserError(f"Firefox's {argument} would choose another profile. Use --firefox-profile DIR instead.")
+        if argument.startswith("-") and option in _PORT_OPTIONS:
+            raise UserError(f"Firefox's {argument} would let every user of this computer control it. Leave it out.")
 
 
 def prepare_profile(folder: Path) -> None:
