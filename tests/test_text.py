@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bergamill.errors import UserError
-from bergamill.text.parallel import ordered_map
+from bergamill.text.parallel import Workers, ordered_map
 from bergamill.text.sampling import sample_rows
 from bergamill.text.selection import above_worst, best_of_each_key
 from bergamill.text.streams import read_lines, read_rows, write_rows
@@ -69,6 +69,18 @@ def test_exactly_the_worst_are_cut_even_among_ties():
 
 def test_workers_keep_the_order():
     assert list(ordered_map(str, range(50), workers=3)) == list(map(str, range(50)))
+
+
+def test_workers_are_other_processes():
+    with Workers(lambda _: os.getpid(), 2) as pool:
+        assert os.getpid() not in set(pool.map(range(100)))
+
+
+def test_an_item_that_kills_every_worker_fails_only_its_own_call():
+    with Workers(lambda n: n or os._exit(1), 1) as pool:
+        with pytest.raises(BrokenProcessPool):
+            pool.call(0)
+        assert pool.call(7) == 7
 
 
 def test_a_worker_that_raises_or_dies_fails_the_step():

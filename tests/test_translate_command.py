@@ -3,7 +3,6 @@
 import codecs
 import io
 import json
-import os
 import subprocess
 import sys
 
@@ -13,7 +12,7 @@ import pytest
 import toy
 from bergamill.cli.main import main
 from bergamill.errors import UserError
-from bergamill.serving import workers
+from bergamill.serving import progress
 from bergamill.serving.documents import reading
 from bergamill.serving.glossary_file import read_glossary
 from exports import TOY_EXPORT
@@ -84,7 +83,7 @@ def test_a_structured_file_on_stdin_gets_a_hint(translate, name, text):
 
 
 def test_a_long_file_is_shared_among_cores_in_order_and_shows_progress(translate, tmp_path, monkeypatch):
-    monkeypatch.setattr(workers, "_QUIET_SECONDS", 0)
+    monkeypatch.setattr(progress, "_QUIET_SECONDS", 0)
     monkeypatch.setattr(reading, "_BLOCK_BYTES", 1500)
     (tmp_path / "long.txt").write_text("".join(f"{source}\n" for source, _ in toy.TRAIN[:120]))
 
@@ -105,11 +104,6 @@ def test_the_workers_end_when_the_command_is_killed():
 
         # The pipe ends only once no worker holds it.
         process.communicate(timeout=60)
-
-
-def test_workers_are_other_processes():
-    with workers.Workers(lambda _: os.getpid(), cores=2) as pool:
-        assert os.getpid() not in set(pool.map(range(100)))
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

@@ -4,7 +4,6 @@ import argparse
 import logging
 import os
 import signal
-from contextlib import closing
 from pathlib import Path
 
 from bergamill.errors import UserError
@@ -42,8 +41,8 @@ def run(
 ) -> int:
     """Serve models with LibreTranslate's API, for Weblate, CAT tools and programs."""
     from bergamill.serving.api.app import Api, create_app
+    from bergamill.serving.api.engines import engine_workers
     from bergamill.serving.api.routes import Routes
-    from bergamill.serving.api.workers import Workers
     from bergamill.serving.export_folder import Export
     from bergamill.serving.http_server import is_loopback, listen, serve_forever
     from bergamill.toolchain.cores import usable_cores
@@ -59,7 +58,7 @@ def run(
     for export in opened:
         export.load_engine()
 
-    with listen(host, port) as listener, closing(Workers(workers, shortlist)) as pool:
+    with listen(host, port) as listener, engine_workers(workers, shortlist) as pool:
         address, port = listener.getsockname()[:2]
         is_local = is_loopback(address)
         app = create_app(Api(routes, pool, api_key, char_limit), is_private=is_local and api_key is None)

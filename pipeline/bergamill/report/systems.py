@@ -15,9 +15,10 @@ from bergamill.data.importing import import_rows
 from bergamill.errors import UserError
 from bergamill.evaluation.checks import Check, run_checks
 from bergamill.report.records import ScoredSentence
-from bergamill.serving.workers import Workers, progress_bar
+from bergamill.serving.progress import progress_bar
 from bergamill.text.glossary import Glossary, uses_term
 from bergamill.text.metrics import sentence_chrf
+from bergamill.text.parallel import Workers
 from bergamill.text.sampling import reservoir
 from bergamill.text.spelling import tidy
 from bergamill.text.streams import Row

@@ -1,42 +1,107 @@
-"""Map a function over a stream on several cores, keeping the order."""
+"""The process pool: apply one function on several cores."""
 
 import multiprocessing
+import os
+import signal
+import threading
 from collections import deque
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ProcessPoolExecutor
-from typing import Any, TypeVar
+from concurrent.futures.process import BrokenProcessPool
+from typing import Any, Generic, Literal, Self, TypeVar
+
+from bergamill.errors import UserError
 
 T = TypeVar("T")
 R = TypeVar("R")
-# Set in each worker, so that the function is inherited and never pickled.
-_worker_function: Any = None
+# Fewer sentences are translated sooner than processes start.
+_FEWEST_TO_SHARE = 32
+_CHUNK_SIZE = 8
+# Set in each worker, so that a forked one inherits the function and never unpickles it.
+_function: Any = None
 
 
-def _set_worker_function(function: Any) -> None:
-    global _worker_function
-    _worker_function = function
+def _exit_with_parent() -> None:
+    parent = multiprocessing.parent_process()
+    assert parent
+    parent.join()
+    os._exit(1)
 
 
-def _call_worker_function(item: Any) -> Any:
-    return _worker_function(item)
+def _start_worker(function: Any) -> None:
+    global _function
+    _function = function
+    # Ctrl-C reaches every process, and the first one ends the others.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # If that one is killed, a worker would wait for work forever, and hold its pipes open.
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
 
 
-def ordered_map(function: Callable[[T], R], items: Iterable[T], workers: int) -> Generator[R, None, None]:
-    """Yield the function's result for each item, in order.
+def _call(item: Any) -> Any:
+    return _function(item)
 
-    Workers are forked, so they share the models that `function` holds. If one dies, an error is raised here.
+
+class Workers(Generic[T, R]):
+    """Processes that each apply one function, and start when they are first needed.
+
+    Forked ones share the models that the function holds. A process that has threads must spawn them instead.
     """
-    if workers <= 1:
-        yield from map(function, items)
-        return
-    pending: deque[Future[R]] = deque()
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _set_worker_function, (function,))
-    try:
+
+    def __init__(self, function: Callable[[T], R], count: int, start: Literal["fork", "spawn"] = "fork") -> None:
+        self._function = function
+        self._count = count
+        self._context = multiprocessing.get_context(start)
+        self._lock = threading.Lock()
+        self._executor: ProcessPoolExecutor | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_exception: object) -> None:
+        if self._executor:
+            self._executor.shutdown(cancel_futures=True)
+
+    def _pool(self, broken: ProcessPoolExecutor | None = None) -> ProcessPoolExecutor:
+        """Return the executor, or a new one in the place of a broken one."""
+        with self._lock:
+            if self._executor is None or self._executor is broken:
+                self._executor = ProcessPoolExecutor(self._count, self._context, _start_worker, (self._function,))
+            return self._executor
+
+    def stream(self, items: Iterable[T]) -> Iterator[R]:
+        """Yield the result for each of a stream of large items, in order, with few of them in memory."""
+        if self._count <= 1:
+            yield from map(self._function, items)
+            return
+        pending: deque[Future[R]] = deque()
         for item in items:
-            pending.append(pool.submit(_call_worker_function, item))
-            if len(pending) >= 2 * workers:
+            pending.append(self._pool().submit(_call, item))
+            if len(pending) >= 2 * self._count:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
-    finally:
-        pool.shutdown(cancel_futures=True)
+
+    def map(self, items: Sequence[T]) -> Iterator[R]:
+        """Yield the result for each of a command's small items, such as sentences, in order."""
+        if self._count <= 1 or len(items) < _FEWEST_TO_SHARE:
+            yield from map(self._function, items)
+            return
+        try:
+            yield from self._pool().map(_call, items, chunksize=_CHUNK_SIZE)
+        except BrokenProcessPool as error:
+            raise UserError("A worker process was killed, perhaps for memory. Try fewer --cores.") from error
+
+    def call(self, item: T) -> R:
+        """Return one item's result from a worker. Any thread may call this, and workers that die are replaced."""
+        pool = self._pool()
+        try:
+            return pool.submit(_call, item).result()
+        except BrokenProcessPool:
+            # One death fails every waiting call, so each gets a second try.
+            return self._pool(broken=pool).submit(_call, item).result()
+
+
+def ordered_map(function: Callable[[T], R], items: Iterable[T], workers: int) -> Generator[R, None, None]:
+    """Yield the function's result for each item, in order, from forked workers. If one dies, an error is raised."""
+    with Workers(function, workers) as pool:
+        yield from pool.stream(items)

@@ -13,8 +13,8 @@ from bergamill.serving.documents.document import Document, Translated
 from bergamill.serving.documents.formats import FORMATS, HTML_LINES, Format, format_by_content, format_of_file
 from bergamill.serving.documents.reading import TextInput
 from bergamill.serving.documents.translating import translate_document, translate_lines
+from bergamill.serving.progress import progress_bar
 from bergamill.serving.translator import Translator
-from bergamill.serving.workers import progress_bar
 from bergamill.text.atomic import atomic_path, write_text
 from bergamill.text.tally import progress
 

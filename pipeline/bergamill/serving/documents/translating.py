@@ -6,8 +6,9 @@ from bergamill.errors import UserError
 from bergamill.serving.documents.document import Document, Translated
 from bergamill.serving.documents.formats import Format
 from bergamill.serving.markup import Nodes, TextTranslation
+from bergamill.serving.progress import progress_bar
 from bergamill.serving.translator import Translator
-from bergamill.serving.workers import Workers, progress_bar
+from bergamill.text.parallel import Workers
 
 
 def translate_lines(batches: Iterable[list[str]], translator: Translator, cores: int) -> Generator[str, None, None]:
