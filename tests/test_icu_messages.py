@@ -1,6 +1,6 @@
 import pytest
 
-from bergamill.text.icu_messages import Variant, format_message, message_variants, parse_message
+from bergamill.messages.icu import Variant, format_message, message_variants, parse_message
 
 NESTED = "{who, select, female {She has {n, plural, offset:1 =0 {none} other {# of {all}}}} other {It''s '{'x'}'}}."
 

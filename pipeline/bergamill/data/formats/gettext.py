@@ -21,7 +21,7 @@ from bergamill.data.formats.query import Query
 from bergamill.data.formats.source import Source
 from bergamill.data.formats.varieties import ColumnChooser
 from bergamill.errors import UserError
-from bergamill.text.icu_messages import Variant
+from bergamill.messages.icu import Variant
 from bergamill.text.streams import Row
 
 # The language in which programs write their messages.

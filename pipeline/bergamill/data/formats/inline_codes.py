@@ -10,7 +10,7 @@ from xml.etree.ElementTree import Element
 from lxml.html import defs as html_definitions
 
 from bergamill.data.formats.xml_units import attribute, tag
-from bergamill.text.icu_messages import has_choice
+from bergamill.messages.icu import has_choice
 
 _PLACEHOLDER_TAGS = {"ph", "x"}
 _FORMATTING_TAGS = {"bpt", "ept", "it", "ut", "bx", "ex", "sc", "ec", "sm", "em"}

@@ -16,7 +16,7 @@ from bergamill.data.formats.query import Query
 from bergamill.data.formats.source import Source
 from bergamill.data.formats.xml_units import attribute, children, tag, units
 from bergamill.errors import UserError
-from bergamill.text.icu_messages import Argument, Choice, Part, Variant, list_variants
+from bergamill.messages.icu import Argument, Choice, Part, Variant, list_variants
 
 # i18next's `files_other`, and Rails's {"files": {"other": ...}}
 _PLURAL_KEY = re.compile(r"(?P<stem>.*)[_.](?P<form>zero|one|two|few|many|other)", re.DOTALL)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from bergamill.text.icu_messages import Variant, has_choice, message_variants
+from bergamill.messages.icu import Variant, has_choice, message_variants
 from bergamill.text.streams import Row
 from bergamill.text.tally import Tally
 

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
+from bergamill.messages.icu import has_choice
 from bergamill.serving.documents.messages import MessageError, translate_message
 from bergamill.serving.markup import Element, Node, Nodes, Protected, TextTranslation, join_text
 from bergamill.serving.translator import Translator
-from bergamill.text.icu_messages import has_choice
 
 # Weblate sends these in place of placeholders and tags, and turns them back afterwards.
 _WEBLATE_MARKER = re.compile(r"(\[X\d+X\])")

@@ -5,9 +5,9 @@ import re
 from typing import Any
 
 from bergamill.errors import UserError
+from bergamill.messages.plurals import CATEGORIES, Number, PluralSource, plural_sources
 from bergamill.serving.documents.document import Document, Translated
 from bergamill.serving.documents.messages import MessageError, translate_message
-from bergamill.serving.documents.plurals import CATEGORIES, Number, PluralSource, plural_sources
 from bergamill.serving.markup import TextTranslation
 
 # Browser extensions and FormatJS give each message a record, whose other fields are notes for the translator.

@@ -1,11 +1,12 @@
 """Translate one of a program's messages, with its keyboard accelerator and its ICU plurals and selects."""
 
 import re
+from dataclasses import replace
 from decimal import Decimal
 
-from bergamill.serving.documents.plurals import CATEGORIES, Number, find_count, plural_sources, with_example
+from bergamill.messages.icu import Choice, Part, Text, format_message, has_choice, parse_message
+from bergamill.messages.plurals import CATEGORIES, Number, plural_sources
 from bergamill.serving.markup import Leaf, Nodes, Protected, TextTranslation, leaves, map_leaves, parse_text, render
-from bergamill.text.icu_messages import Choice, Part, Text, format_message, has_choice, parse_message
 
 # &Save, E&xit and _Open. R&D and file_name have none.
 _ACCELERATOR = re.compile(r"(?<![\w&])[&_](?=[^\W\d_])(?!\w*_)|(?<=[^\W\d_])&(?=[a-z])")
@@ -13,6 +14,7 @@ _ACCELERATOR = re.compile(r"(?<![\w&])[&_](?=[^\W\d_])(?!\w*_)|(?<=[^\W\d_])&(?=
 _ELISION = re.compile(r"(?<=\w)'$")
 _ICU_SYNTAX = re.compile(r"'[{}#][^']*'|#|\{\{[^{}]*\}\}|\{[^{}]*\}")
 _CHOICE_MARKER = re.compile(r"\{bergamill_choice_(\d+)\}")
+_COUNT_PLACEHOLDER = re.compile(r"(?i)^%.*[diu]$|count|num|total|\bn\b")
 
 
 class MessageError(ValueError):
@@ -29,12 +31,32 @@ def translate_message(message: str, translation: TextTranslation, example: Numbe
         return _translate_parts(parts, translation)
     nodes = parse_text(message, translation.languages)
     if example is not None:
-        nodes = with_example(nodes, find_count(nodes), example)
+        nodes = _with_example(nodes, _find_count(nodes), example)
     accelerators = [mark for leaf in leaves(nodes) if isinstance(leaf, str) for mark in _ACCELERATOR.findall(leaf)]
     if len(accelerators) != 1:
         return render(map_leaves(translation.translate(nodes), _curl_elision))
     bare = map_leaves(nodes, lambda leaf: _ACCELERATOR.sub("", leaf) if isinstance(leaf, str) else leaf)
     return render(_add_accelerator(map_leaves(translation.translate(bare), _curl_elision), accelerators[0]))
+
+
+def _find_count(nodes: Nodes) -> str | None:
+    """Return the placeholder that stands for a plural message's number, as far as its spelling tells."""
+    pieces = [leaf.text for leaf in leaves(nodes) if isinstance(leaf, Protected) and leaf.stand_in == leaf.text]
+    likely = [text for text in pieces if _COUNT_PLACEHOLDER.search(text)]
+    if likely:
+        return likely[0]
+    return pieces[0] if len(pieces) == 1 else None
+
+
+def _with_example(nodes: Nodes, count: str | None, example: Number) -> Nodes:
+    """Return the nodes with a number as the stand-in of the placeholder `count`."""
+
+    def change(leaf: Leaf) -> Leaf:
+        if isinstance(leaf, Protected) and leaf.text == count:
+            return replace(leaf, stand_in=str(example))
+        return leaf
+
+    return map_leaves(nodes, change)
 
 
 def _curl_elision(leaf: Leaf) -> Leaf:
@@ -89,7 +111,7 @@ def _translate_parts(
         else:
             source += part.raw
     nodes = map_leaves(parse_text(source, translation.languages, _ICU_SYNTAX), _unquote)
-    translated = map_leaves(translation.translate(with_example(nodes, count, example)), _quote)
+    translated = map_leaves(translation.translate(_with_example(nodes, count, example)), _quote)
     return _CHOICE_MARKER.sub(lambda marker: choices[int(marker[1])], render(translated))
 
 

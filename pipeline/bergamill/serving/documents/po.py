@@ -14,9 +14,9 @@ from babel.messages.plurals import PLURALS
 from bergamill.config.languages import language, language_code
 from bergamill.data.formats.gettext import original_text
 from bergamill.errors import UserError
+from bergamill.messages.plurals import WHOLE_NUMBERS, Number, choose_source, group_by_form, one_or_other
 from bergamill.serving.documents.document import Document, Translated, check_target_language, is_same_language
 from bergamill.serving.documents.messages import MessageError, translate_message
-from bergamill.serving.documents.plurals import WHOLE_NUMBERS, Number, choose_source, group_by_form, one_or_other
 from bergamill.serving.markup import TextTranslation
 from bergamill.text.placeholders import placeholders_agree
 

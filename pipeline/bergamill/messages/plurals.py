@@ -1,14 +1,11 @@
 """Which plural forms a language has, and which of the source's forms each is best made from."""
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from decimal import Decimal
 from typing import NamedTuple, TypeVar
 
 from bergamill.config.languages import language_code
-from bergamill.serving.markup import Leaf, Nodes, Protected, leaves, map_leaves
 from bergamill.text.locales import find_locale
 
 Number = int | Decimal
@@ -17,7 +14,6 @@ CATEGORIES = ("zero", "one", "two", "few", "many", "other")
 # Zero comes late, since it is seldom a form's typical number. Some forms are only for millions, or for fractions.
 WHOLE_NUMBERS = (*range(1, 130), 0, 1_000_000)
 _NUMBERS = (*WHOLE_NUMBERS, Decimal("1.5"))
-_COUNT_PLACEHOLDER = re.compile(r"(?i)^%.*[diu]$|count|num|total|\bn\b")
 
 
 class PluralSource(NamedTuple):
@@ -77,23 +73,3 @@ def plural_sources(
         for category in CATEGORIES
         if category in groups
     }
-
-
-def find_count(nodes: Nodes) -> str | None:
-    """Return the placeholder that stands for a plural message's number, as far as its spelling tells."""
-    pieces = [leaf.text for leaf in leaves(nodes) if isinstance(leaf, Protected) and leaf.stand_in == leaf.text]
-    likely = [text for text in pieces if _COUNT_PLACEHOLDER.search(text)]
-    if likely:
-        return likely[0]
-    return pieces[0] if len(pieces) == 1 else None
-
-
-def with_example(nodes: Nodes, count: str | None, example: Number) -> Nodes:
-    """Return the nodes with a number as the stand-in of the placeholder `count`."""
-
-    def change(leaf: Leaf) -> Leaf:
-        if isinstance(leaf, Protected) and leaf.text == count:
-            return replace(leaf, stand_in=str(example))
-        return leaf
-
-    return map_leaves(nodes, change)
