@@ -214,6 +214,7 @@ def test_json_keeps_its_keys_shape_and_earlier_translations():
             {"@@locale": "en", "hi": "Hello", "@hi": {"description": "A note"}},
             {"@@locale": "de", "hi": "HELLO", "@hi": {"description": "A note"}},
         ),
+        ({"hi": {"string": "Hello", "context": "A note"}}, {"hi": {"string": "HELLO", "context": "A note"}}),
         ({"page": {"title": "Home", "description": "Us"}}, {"page": {"title": "HOME", "description": "US"}}),
     ],
 )

@@ -3,11 +3,11 @@
 import re
 
 from bergamill.config.data_options import Format
-from bergamill.data.formats.gettext import MO_MAGIC
 from bergamill.data.formats.lines import head_text
 from bergamill.data.formats.query import remedy
 from bergamill.data.formats.source import Source
 from bergamill.errors import UserError
+from bergamill.messages import po, subtitles
 
 _OLD_OFFICE_MAGIC = b"\xd0\xcf\x11\xe0"
 _XML_ROOT = re.compile(
@@ -18,9 +18,9 @@ _BY_ROOT: dict[str, Format] = {
     "srcset": "sgm", "refset": "sgm", "tstset": "sgm", "mteval": "sgm",
 }  # fmt: skip
 _BY_START: dict[Format, re.Pattern[str]] = {
-    "gettext": re.compile(r'(?:\s*#[^\n]*\n)*\s*(?:msgctxt|msgid)\s+"'),
+    "gettext": po.SIGNATURE,
     "jsonl": re.compile(r'[\s\x1e]*(?:\[\s*)?(?:\{\s*"[^"\n]*"\s*:|\["[^\n]*"\s*\],?\s*$)', re.MULTILINE),
-    "srt": re.compile(r"\s*\d+ *\n\d+:\d+:\d+[,.]\d+ *--> *\d+:"),
+    "srt": subtitles.SIGNATURE,
 }
 _BY_SUFFIX: dict[str, Format] = {
     "csv": "csv", "tsv": "tsv", "jsonl": "jsonl", "ndjson": "jsonl", "json": "jsonl", "po": "gettext",
@@ -36,7 +36,7 @@ def find_format(source: Source) -> Format:
     head = source.head()
     if head.startswith(b"PAR1"):
         return "parquet"
-    if head.startswith(MO_MAGIC):
+    if head.startswith(po.MO_MAGIC):
         return "gettext"
     if head.startswith(_OLD_OFFICE_MAGIC):
         raise UserError(

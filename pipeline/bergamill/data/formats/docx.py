@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
 from bergamill.data.formats.source import Source
-from bergamill.data.formats.xml_units import tag, units
+from bergamill.data.formats.xml_units import units
+from bergamill.messages.elements import tag
 
 # Word Online names it document2.xml.
 DOCUMENT = re.compile(r"word/document\d*\.xml")

@@ -1,17 +1,11 @@
 """Read messages and their translations from a .po or .mo file."""
 
-import gettext
 import re
-import struct
-import tempfile
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
-from pathlib import Path
 from typing import Any
-
-import polib
 
 from bergamill.config.languages import closeness
 from bergamill.data.formats import labels
@@ -20,49 +14,25 @@ from bergamill.data.formats.messages import Entry, mono_rows, pair_entries
 from bergamill.data.formats.query import Query
 from bergamill.data.formats.source import Source
 from bergamill.data.formats.varieties import ColumnChooser
-from bergamill.errors import UserError
+from bergamill.messages import po
 from bergamill.messages.icu import Variant
 from bergamill.text.streams import Row
 
 # The language in which programs write their messages.
 MESSAGE_LANGUAGE = "en"
-MO_MAGIC = (b"\xde\x12\x04\x95", b"\x95\x04\x12\xde")
-# Plone's message ids are keys, and the English stands in a comment.
-_DEFAULT_TEXT = re.compile(r'^Default: "(.*)"$', re.DOTALL | re.MULTILINE)
 _MAX_PLURAL_FORMS = 10
 _CHARSET = re.compile(rb"Content-Type:[^\n]*charset=(?!CHARSET)([\w-]+)")
-
-
-def _check_not_cut_off(content: bytes) -> None:
-    """Raise ValueError for a cut-off .mo file, whose missing part polib would read as empty translations."""
-    order = "<" if content.startswith(MO_MAGIC[0]) else ">"
-    count, _, table_start = struct.unpack_from(f"{order}3I", content, 8)
-    for length, start in struct.iter_unpack(f"{order}2I", content[table_start : table_start + 8 * count]):
-        if start + length >= len(content):
-            raise ValueError("it is cut off")
 
 
 def read_catalogue(source: Source, encoding: str | None = None) -> Any:
     """Return a .po or .mo file as polib parses it."""
     head = source.head()
-    try:
-        if head.startswith(MO_MAGIC):
-            with source.seekable() as path:
-                _check_not_cut_off(path.read_bytes())
-                return polib.mofile(str(path))
-        if not encoding and (declared := _CHARSET.search(head)):
-            encoding = declared[1].decode()
-        # Given text and not a path, polib would end lines at U+2028 too.
-        with tempfile.TemporaryDirectory() as scratch:
-            copy = Path(scratch) / "catalogue.po"
-            with copy.open("w", encoding="utf-8") as file:
-                file.writelines(f"{line}\n" for line in user_lines(source, encoding))
-            return polib.pofile(str(copy), encoding="utf-8")
-    except (OSError, ValueError, LookupError, struct.error) as error:
-        cause = re.sub(r"/\S+/(catalogue\.po|content) ?", "", str(error))
-        raise UserError(
-            f"{source.name} is not a sound gettext catalogue ({cause}). Mend it, or export it again."
-        ) from error
+    if head.startswith(po.MO_MAGIC):
+        with source.seekable() as path:
+            return po.parse_mo(path, source.name)
+    if not encoding and (declared := _CHARSET.search(head)):
+        encoding = declared[1].decode()
+    return po.parse_po(user_lines(source, encoding), source.name)
 
 
 @lru_cache(100)
@@ -71,11 +41,8 @@ def _plural_keys(plural_forms: str, form_count: int) -> list[str]:
     if form_count <= 1:
         return ["other"] * form_count
     keys = ["one"] + ["other"] * (form_count - 1)
-    formula = re.search(r"plural\s*=([^;]+)", plural_forms)
-    if not formula:
-        return keys
     with suppress(ValueError, ArithmeticError):
-        form_of = gettext.c2py(formula[1].strip())
+        form_of = po.plural_rule(plural_forms)
         uses = Counter(form_of(number) for number in range(200))
         keys = ["two" if uses[form] == 1 else "other" for form in range(form_count)]
         if 0 <= form_of(1) < form_count:
@@ -83,23 +50,9 @@ def _plural_keys(plural_forms: str, form_count: int) -> list[str]:
     return keys
 
 
-def original_text(message: Any) -> str:
-    """Return a message's source text, which is its id unless a comment gives it."""
-    default = _DEFAULT_TEXT.search(getattr(message, "comment", None) or "")
-    return default[1] if default else message.msgid
-
-
-def _is_fuzzy(message: Any) -> bool:
-    return "fuzzy" in (getattr(message, "flags", None) or ())
-
-
-def _current_messages(catalogue: Any) -> Iterator[Any]:
-    return (message for message in catalogue if message.msgid and not message.obsolete)
-
-
 def _message_entries(message: Any, catalogue: Any, query: Query) -> tuple[Entry, Entry]:
     """Return the original and the translation of a message."""
-    key = f"{message.msgctxt or ''}\x04{message.msgid}"
+    key = po.message_key(message)
     if message.msgid_plural:
         original = Entry(key, [Variant({"n": "one"}, message.msgid), Variant({"n": "other"}, message.msgid_plural)])
         forms = message.msgstr_plural
@@ -108,19 +61,19 @@ def _message_entries(message: Any, catalogue: Any, query: Query) -> tuple[Entry,
         variants = [Variant({"n": each}, forms[form]) for form, each in enumerate(plural_keys) if forms.get(form)]
         translation = Entry(key, variants)
     else:
-        original = Entry.parse(key, original_text(message))
+        original = Entry.parse(key, po.original_text(message))
         translation = Entry.parse(key, message.msgstr)
-    if _is_fuzzy(message) and translation.text and not query.reading.keep_unapproved:
+    if po.is_fuzzy(message) and translation.text and not query.reading.keep_unapproved:
         translation = translation._replace(fault="unapproved")
     return original, translation
 
 
 def catalogue_rows(catalogue: Any, sides: list[int], query: Query) -> Iterator[Row]:
     """Yield the rows of a catalogue. `sides` has 0 for the original and 1 for the translation, for each field."""
-    for message in _current_messages(catalogue):
-        texts = (original_text(message), message.msgstr)
+    for message in po.current_messages(catalogue):
+        texts = (po.original_text(message), message.msgstr)
         # Most messages have a single form, and need no pairing.
-        if not (message.msgid_plural or _is_fuzzy(message) or "{" in texts[0] or "{" in texts[1]):
+        if not (message.msgid_plural or po.is_fuzzy(message) or "{" in texts[0] or "{" in texts[1]):
             yield [texts[side] for side in sides]
             continue
         entries = _message_entries(message, catalogue, query)
@@ -157,7 +110,7 @@ def gettext_entries(source: Source, query: Query) -> Iterator[Entry]:
     """Yield the translations of one side of a [LANG] pair. The originals' own catalogue may leave them empty."""
     catalogue = read_catalogue(source, query.reading.encoding)
     is_original = closeness(catalogue.metadata.get("X-Source-Language") or MESSAGE_LANGUAGE, query.languages[0])
-    for message in _current_messages(catalogue):
+    for message in po.current_messages(catalogue):
         original, translation = _message_entries(message, catalogue, query)
         is_missing = not translation.text or translation.fault == "unapproved"
         yield original if is_original and is_missing else translation

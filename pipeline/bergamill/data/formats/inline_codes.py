@@ -9,11 +9,12 @@ from xml.etree.ElementTree import Element
 
 from lxml.html import defs as html_definitions
 
-from bergamill.data.formats.xml_units import attribute, tag
+from bergamill.messages.elements import attribute, tag
 from bergamill.messages.icu import has_choice
+from bergamill.messages.xliff import CLOSING_CODES, OPENING_CODES
 
 _PLACEHOLDER_TAGS = {"ph", "x"}
-_FORMATTING_TAGS = {"bpt", "ept", "it", "ut", "bx", "ex", "sc", "ec", "sm", "em"}
+_FORMATTING_TAGS = {"it", "ut", *OPENING_CODES, *CLOSING_CODES}
 _LINE_BREAK = re.compile(r"<br\b|\\(?:par|line|tab|n)\b|^(?:x-|xlf:)?(?:lb|br|tab)$", re.IGNORECASE)
 _MARKUP = re.compile(r"<[^<>]*>|\{?\\[a-z*].*|\{\\.*", re.DOTALL)
 # memoQ wraps a placeholder in a tag of its own.

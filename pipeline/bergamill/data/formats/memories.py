@@ -12,14 +12,10 @@ from bergamill.data.formats.messages import Entry
 from bergamill.data.formats.query import SAMPLE_ROWS, Query
 from bergamill.data.formats.source import Source
 from bergamill.data.formats.varieties import ColumnChooser, Labels
-from bergamill.data.formats.xml_units import attribute, children, tag, units
+from bergamill.data.formats.xml_units import units
+from bergamill.messages import xliff
+from bergamill.messages.elements import attribute, children, tag
 from bergamill.text.streams import Row
-
-_APPROVED_STATES = ("final", "signed-off", "reviewed")
-# The starts of `state`, and of its qualifiers: XLIFF 1.2's, XLIFF 2's, and those of Trados and memoQ.
-_UNAPPROVED_STATES = ("new", "needs-", "initial", "rejected", "x-rejected", "x-fuzzy", "x-needs")
-_UNAPPROVED_QUALIFIERS = ("fuzzy", "rejected", "needs-", "mt-suggestion", "tm-suggestion", "leveraged-mt")
-_UNAPPROVED_STATUSES = ("draft", "rejected", "notstarted", "partiallyedited", "machinetranslated")
 
 
 class Unit(NamedTuple):
@@ -72,43 +68,19 @@ def tmx_rows(source: Source, query: Query) -> Iterator[Row]:
     return _select_languages(_tmx_units(source, query), query, source.name)
 
 
-def _inherited(elements: Sequence[Element], *names: str) -> str:
-    """Return the value of one of these attributes on the innermost element that has one."""
-    for element in reversed(elements):
-        for name in names:
-            if value := attribute(element, name):
-                return value
-    return ""
-
-
-def _is_approved(unit: Element, targets: list[Element]) -> bool:
-    """Return False for a translation that is marked as unfinished, fuzzy or rejected."""
-    elements = [unit, *targets]
-    state = _inherited(elements, "state").lower()
-    qualifier = _inherited(elements, "state-qualifier", "substate").lower().rpartition(":")[2]
-    approved = attribute(unit, "approved").lower()
-    if approved == "no" or state.startswith(_UNAPPROVED_STATES) or qualifier.startswith("rejected"):
-        return False
-    # A match that began as a fuzzy one keeps that qualifier after a translator has signed it off.
-    if approved == "yes" or state in _APPROVED_STATES:
-        return True
-    status = attribute(unit, "status").lower()
-    return not qualifier.startswith(_UNAPPROVED_QUALIFIERS) and not status.startswith(_UNAPPROVED_STATUSES)
-
-
 def _marked_segments(side: list[Element]) -> dict[str, Element]:
     """Return the sentences that XLIFF 1.2 marks inside a source or a target, by their ids."""
     marks = (mark for element in side for mark in element.iter() if tag(mark) == "mrk")
     return {attribute(mark, "mid"): mark for mark in marks if attribute(mark, "mtype") == "seg"}
 
 
-def _xliff_segments(unit: Element, targets: list[Element]) -> Iterator[tuple[list[list[Element]], bool]]:
-    """Yield the source's and the target's elements for each sentence of a unit, and whether it is approved."""
-    is_approved = _is_approved(unit, targets)
+def _sentences(segment: xliff.Segment) -> Iterator[tuple[list[list[Element]], bool]]:
+    """Yield the source's and the target's elements for each sentence of a segment, and whether it is approved."""
+    unit = segment.element
     marked_sources = _marked_segments(children(unit, "seg-source"))
-    marked_targets = _marked_segments(targets) if marked_sources else {}
+    marked_targets = _marked_segments(segment.targets) if marked_sources else {}
     if not marked_targets:
-        yield [children(unit, "source"), targets], is_approved
+        yield [segment.sources, segment.targets], segment.is_approved
         return
     # Trados notes the status of each sentence apart from it.
     statuses = {
@@ -116,30 +88,25 @@ def _xliff_segments(unit: Element, targets: list[Element]) -> Iterator[tuple[lis
     }
     for key, mark in marked_sources.items():
         translation = [marked_targets[key]] if key in marked_targets else []
-        is_confirmed = not statuses.get(key, "").lower().startswith(_UNAPPROVED_STATUSES)
-        yield [[mark], translation], is_approved and is_confirmed
+        is_confirmed = not statuses.get(key, "").lower().startswith(xliff.UNAPPROVED_STATUSES)
+        yield [[mark], translation], segment.is_approved and is_confirmed
 
 
 def _xliff_units(source: Source, query: Query) -> Iterator[Unit]:
     """Yield the segments of XLIFF 1.2's <trans-unit> and of XLIFF 2's <unit>."""
-    for unit, ancestors in units(source, query.reading.encoding, {"trans-unit", "unit"}):
-        outer = [*ancestors, unit]
+    for unit, ancestors in units(source, query.reading.encoding, xliff.UNITS):
         original_data = {
             attribute(data, "id"): "".join(data.itertext())
             for group in children(unit, "originaldata")
             for data in group
         }
-        # A file that names no language gets the labels `source` and `target`.
-        src = _inherited(outer, "source-language", "srclang") or "source"
-        stated_trg = _inherited(outer, "target-language", "trglang")
-        is_translatable = _inherited(outer, "translate") != "no"
-        for part in children(unit, "segment") if tag(unit) == "unit" else [unit]:
-            targets = children(part, "target")
-            trg = stated_trg or _inherited(targets, "lang") or "target"
-            for sides, is_approved in _xliff_segments(part, targets):
+        for segment in xliff.segments(unit, ancestors):
+            # A file that names no language gets the labels `source` and `target`.
+            tags = (segment.source_language or "source", segment.target_language or "target")
+            for sides, is_approved in _sentences(segment):
                 original, translation = segment_texts(sides, original_data)
-                texts = [original, translation if is_translatable else ""]
-                yield Unit((src, trg), texts, is_approved, attribute(unit, "id"))
+                texts = [original, translation if segment.is_translatable else ""]
+                yield Unit(tags, texts, is_approved, attribute(unit, "id"))
 
 
 def xliff_rows(source: Source, query: Query) -> Iterator[Row]:

@@ -14,15 +14,12 @@ from bergamill.data.formats.lines import whole_text
 from bergamill.data.formats.messages import Entry
 from bergamill.data.formats.query import Query
 from bergamill.data.formats.source import Source
-from bergamill.data.formats.xml_units import attribute, children, tag, units
+from bergamill.data.formats.xml_units import units
 from bergamill.errors import UserError
+from bergamill.messages.elements import attribute, children, tag
 from bergamill.messages.icu import Argument, Choice, Part, Variant, list_variants
+from bergamill.messages.json_keys import PluralKey, is_metadata, message_field
 
-# i18next's `files_other`, and Rails's {"files": {"other": ...}}
-_PLURAL_KEY = re.compile(r"(?P<stem>.*)[_.](?P<form>zero|one|two|few|many|other)", re.DOTALL)
-# What WebExtensions, FormatJS and Transifex write beside a message.
-_MESSAGE_FIELDS = {"message", "defaultMessage", "string"}
-_NOTE_FIELDS = {"description", "placeholders", "context", "developer_comment", "character_limit", "id"}
 _ANDROID_ESCAPE = re.compile(r'\\u([0-9a-fA-F]{4})|\\(.)|"', re.DOTALL)
 # They hold a single key of the keyboard, or CSS.
 _NOT_TEXT = re.compile(r"(?:^|\.)(?:\w*accesskey|commandkey|keycode|style)$", re.IGNORECASE)
@@ -50,13 +47,10 @@ def _json_texts(document: dict[str, Any]) -> Iterator[tuple[str, str]]:
         elif isinstance(value, list):
             # The items of two lists correspond only if the lists are equally long.
             waiting += reversed([(f"{path}.{index}/{len(value)}", item) for index, item in enumerate(value)])
+        elif path and (field := message_field(value)):
+            waiting.append((path, value[field]))
         elif isinstance(value, dict):
-            fields = [key for key in value if key not in _NOTE_FIELDS]
-            if path and len(fields) == 1 and fields[0] in _MESSAGE_FIELDS:
-                waiting.append((path, value[fields[0]]))
-            else:
-                # Flutter's notes start with @.
-                waiting += reversed([(f"{path}.{key}", item) for key, item in value.items() if key[:1] not in "@$"])
+            waiting += reversed([(f"{path}.{key}", item) for key, item in value.items() if not is_metadata(key)])
 
 
 def json_entries(document: dict[str, Any], query: Query) -> Iterator[Entry]:
@@ -69,11 +63,11 @@ def json_entries(document: dict[str, Any], query: Query) -> Iterator[Entry]:
     plurals: dict[str, list[Variant]] = {}
     stems: dict[str, str] = {}
     for key, text in texts.items():
-        found = _PLURAL_KEY.fullmatch(key)
+        plural = PluralKey.parse(key)
         # Without a count, `gender.other` or `step_one` is a message of its own.
-        if found and "{" in texts.get(key.removesuffix(found["form"]) + "other", ""):
-            stems[key] = found["stem"]
-            plurals.setdefault(found["stem"], []).append(Variant({"n": found["form"]}, text))
+        if plural and "{" in texts.get(plural.of("other"), ""):
+            stems[key] = plural.stem
+            plurals.setdefault(plural.stem, []).append(Variant({"n": plural.category}, text))
     for key, text in texts.items():
         if key not in stems:
             yield Entry.parse(key, text)

@@ -6,8 +6,9 @@ from xml.etree.ElementTree import Element
 
 from bergamill.data.formats.sheets import MAX_COLUMNS, MAX_ROWS, Sheet
 from bergamill.data.formats.source import Source
-from bergamill.data.formats.xml_units import attribute, children, tag, units
+from bergamill.data.formats.xml_units import units
 from bergamill.errors import UserError
+from bergamill.messages.elements import attribute, children, tag
 
 CONTENT = "content.xml"
 _SPACES = {"s", "tab", "line-break"}

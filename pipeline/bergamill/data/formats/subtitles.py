@@ -5,13 +5,12 @@ from collections import deque
 from collections.abc import Iterator
 from typing import NamedTuple
 
-import srt
-
 from bergamill.data.formats.lines import whole_text
 from bergamill.data.formats.messages import Entry
 from bergamill.data.formats.query import Query, remedy
 from bergamill.data.formats.source import Source
 from bergamill.errors import UserError
+from bergamill.messages.subtitles import parse_srt
 from bergamill.text.streams import Row
 
 MAX_SHIFT_SECONDS = 0.5
@@ -28,14 +27,10 @@ class Cue(NamedTuple):
 
 def read_cues(source: Source, query: Query) -> list[Cue]:
     """Return the cues in the file's order, each on one line and without its styling."""
-    try:
-        return [
-            Cue(cue.start.total_seconds(), cue.end.total_seconds(), _STYLING.sub("", cue.content).replace("\n", " "))
-            for cue in srt.parse(whole_text(source, query.reading.encoding))
-        ]
-    except (srt.SRTParseError, ValueError, OverflowError) as error:
-        content = str(getattr(error, "unmatched_content", error)).strip()[:60]
-        raise UserError(f"{source.name} is not sound SRT, at {content!r}. Mend it, or export it again.") from error
+    return [
+        Cue(cue.start.total_seconds(), cue.end.total_seconds(), _STYLING.sub("", cue.content).replace("\n", " "))
+        for cue in parse_srt(whole_text(source, query.reading.encoding), source.name)
+    ]
 
 
 def subtitle_entries(source: Source, query: Query) -> Iterator[Entry]:

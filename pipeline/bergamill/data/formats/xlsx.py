@@ -12,8 +12,9 @@ from xml.etree.ElementTree import Element
 
 from bergamill.data.formats.sheets import MAX_ROWS, Sheet
 from bergamill.data.formats.source import Source
-from bergamill.data.formats.xml_units import attribute, children, tag, units
+from bergamill.data.formats.xml_units import units
 from bergamill.errors import UserError
+from bergamill.messages.elements import attribute, children, tag
 
 WORKBOOK = "xl/workbook.xml"
 _ESCAPED_CHARACTER = re.compile(r"_x([0-9A-Fa-f]{4})_")

@@ -4,12 +4,12 @@ import html.entities
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import lru_cache
 from xml.etree.ElementTree import Element, ParseError, XMLPullParser
 
 from bergamill.data.formats.lines import MAX_RECORD_CHARACTERS, text_blocks
 from bergamill.data.formats.source import Source
 from bergamill.errors import UserError
+from bergamill.messages.elements import tag
 
 MAX_ENTITIES = 100
 MAX_DEPTH = 200
@@ -21,28 +21,6 @@ _CONTROL_CHARACTER = re.compile(r"[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _CONTROL_REFERENCE = re.compile(r"&#(?:x0*1?[0-9a-fA-F]|0*(?:[12]?\d|3[01])|x[fF]{3}[eEfF]);")
 _HTML_ENTITY = re.compile(r"&(?!(?:amp|lt|gt|quot|apos);)(\w+);")
 _LONGEST_ENTITY = 12
-
-
-@lru_cache(1000)
-def _local_name(name: str) -> str:
-    return name.rpartition("}")[2].lower()
-
-
-def tag(element: Element) -> str:
-    """Return an element's name without its namespace, in lower case."""
-    return _local_name(element.tag)
-
-
-def attribute(element: Element, name: str) -> str:
-    """Return the attribute that has this lower-case name in any namespace and any case, or an empty string."""
-    for key, value in element.items():
-        if _local_name(key) == name:
-            return value
-    return ""
-
-
-def children(element: Element, name: str) -> list[Element]:
-    return [child for child in element if _local_name(child.tag) == name]
 
 
 def _declared_encoding(source: Source) -> str | None:
@@ -108,7 +86,7 @@ def units(source: Source, encoding: str | None, names: set[str]) -> Iterator[tup
             parser.feed(chunk)
             for event, element in parser.read_events():  # type: ignore[misc]
                 assert isinstance(element, Element)
-                is_unit = _local_name(element.tag) in names
+                is_unit = tag(element) in names
                 if event == "start":
                     prolog = None
                     ancestors.append(element)

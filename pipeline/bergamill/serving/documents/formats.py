@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bergamill.errors import UserError
+from bergamill.messages.po import SIGNATURE as PO_SIGNATURE
+from bergamill.messages.subtitles import SIGNATURE as SRT_SIGNATURE
 from bergamill.serving.documents import json_messages, po, subtitles, xliff
 from bergamill.serving.documents.document import Document, Translated
 from bergamill.serving.html_text import translate_html
@@ -26,7 +28,7 @@ class Format:
     name: str
     suffixes: tuple[str, ...]
     # What the start of such a file matches.
-    signature: str
+    signature: re.Pattern[str] | str
     translate: Callable[[Document, TextTranslation], Translated]
     # Whether the translations that the output file has already must stay.
     keeps_translations: bool = False
@@ -49,7 +51,7 @@ def _translate_html_lines(document: Document, translation: TextTranslation) -> T
 PO = Format(
     "po",
     (".po", ".pot"),
-    r'(?:(?:#.*|msgctxt .*|".*|[ \t\r]*)\n)*+msgid "',
+    PO_SIGNATURE,
     po.translate_po,
     keeps_translations=True,
     reviewed_translations=po.reviewed_translations,
@@ -65,7 +67,7 @@ XLIFF = Format(
 JSON = Format(
     "json", (".json", ".arb"), r'\s*(?:\[\s*)?\{\s*"[^"\n]*"\s*:', json_messages.translate_json, keeps_translations=True
 )
-SRT = Format("srt", (".srt",), r"\s*\d+\s*\n\d+:\d\d:\d\d[,.]\d+ *-->", subtitles.translate_srt)
+SRT = Format("srt", (".srt",), SRT_SIGNATURE, subtitles.translate_srt)
 HTML = Format("html", (".html", ".htm", ".xhtml"), _WHOLE_PAGE, _translate_page)
 # What --html reads from stdin: a fragment on each line, or a whole page.
 HTML_LINES = Format("html", (), _WHOLE_PAGE, _translate_html_lines)

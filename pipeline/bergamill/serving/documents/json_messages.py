@@ -5,15 +5,12 @@ import re
 from typing import Any
 
 from bergamill.errors import UserError
+from bergamill.messages.json_keys import NOTE_FIELDS, PluralKey, is_metadata, message_field
 from bergamill.messages.plurals import CATEGORIES, Number, PluralSource, plural_sources
 from bergamill.serving.documents.document import Document, Translated
 from bergamill.serving.documents.messages import MessageError, translate_message
 from bergamill.serving.markup import TextTranslation
 
-# Browser extensions and FormatJS give each message a record, whose other fields are notes for the translator.
-_MESSAGE_FIELDS = ("message", "defaultMessage")
-_NOTE_FIELDS = ("description", "placeholders", "id")
-_PLURAL_KEY = re.compile(rf"(?P<stem>.+)_(?P<category>{'|'.join(CATEGORIES)})")
 _MAX_DEPTH = 100
 _INDENTATION = re.compile(r"\n([ \t]*)\S")
 
@@ -38,10 +35,8 @@ def _parse(document: Document) -> Any:
 
 
 def _is_record(value: Any) -> bool:
-    if not isinstance(value, dict):
-        return False
-    has_message = any(isinstance(value.get(field), str) for field in _MESSAGE_FIELDS)
-    return has_message and value.keys() <= {*_MESSAGE_FIELDS, *_NOTE_FIELDS}
+    field = message_field(value)
+    return field is not None and isinstance(value[field], str)
 
 
 class _Walk:
@@ -86,7 +81,7 @@ class _Walk:
         translated: dict[str, Any] = {}
         for key, value in source.items():
             stem = _plural_stem(key, source)
-            is_note = key.startswith(("@", "$schema")) or (self._has_records and path and key in _NOTE_FIELDS)
+            is_note = is_metadata(key) or (self._has_records and path and key in NOTE_FIELDS)
             if key == "@@locale" and self._translation.knows_target:
                 translated[key] = self._translation.target.replace("-", "_")
             elif is_note:
@@ -114,12 +109,12 @@ class _Walk:
 
 def _plural_stem(key: str, siblings: dict[str, Any]) -> str | None:
     """Return `file` for i18next's `file_one` or `file_other`, and None for a key such as `gender_other`."""
-    match = _PLURAL_KEY.fullmatch(key)
-    if not match:
+    plural = PluralKey.parse(key)
+    if not plural or plural.separator != "_":
         return None
-    other = siblings.get(f"{match['stem']}_other")
-    is_plural = isinstance(other, str) and (f"{match['stem']}_one" in siblings or "{{count" in other)
-    return match["stem"] if is_plural else None
+    other = siblings.get(plural.of("other"))
+    is_plural = isinstance(other, str) and (plural.of("one") in siblings or "{{count" in other)
+    return plural.stem if is_plural else None
 
 
 def translate_json(document: Document, translation: TextTranslation) -> Translated:

@@ -3,37 +3,26 @@
 polib reads the entries. Only the lines of a changed translation are written anew, so that a diff shows nothing else.
 """
 
-import gettext
 import re
-import tempfile
-from pathlib import Path
 
 import polib
 from babel.messages.plurals import PLURALS
 
 from bergamill.config.languages import language, language_code
-from bergamill.data.formats.gettext import original_text
 from bergamill.errors import UserError
+from bergamill.messages import po
 from bergamill.messages.plurals import WHOLE_NUMBERS, Number, choose_source, group_by_form, one_or_other
 from bergamill.serving.documents.document import Document, Translated, check_target_language, is_same_language
 from bergamill.serving.documents.messages import MessageError, translate_message
 from bergamill.serving.markup import TextTranslation
 from bergamill.text.placeholders import placeholders_agree
 
-_PLURAL_FORMS = re.compile(r"nplurals\s*=\s*([1-9])\s*;\s*plural\s*=([^;]+)")
+_PLURAL_FORMS = re.compile(r"nplurals\s*=\s*([1-9])\s*;\s*plural\s*=[^;]+")
 _TWO_FORMS = "nplurals=2; plural=(n != 1);"
 
 
 def _parse(document: Document) -> polib.POFile:
-    # polib splits a string, unlike a file, also at characters such as U+2028.
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "catalogue.po")
-        path.write_text(document.text, encoding="utf-8")
-        try:
-            catalogue = polib.pofile(str(path), encoding="utf-8")
-        except OSError as error:
-            cause = str(error).replace(f"{path} ", "")
-            raise UserError(f"{document.name} is not a valid PO file: {cause}. `msgfmt -c` can check it.") from error
+    catalogue = po.parse_po(document.text.split("\n"), document.name)
     if not catalogue and not catalogue.metadata:
         raise UserError(f"{document.name} holds no PO messages. Check the file, or name its --format.")
     return catalogue
@@ -84,7 +73,7 @@ def _numbers_by_form(document: Document, catalogue: polib.POFile) -> list[list[N
     if not declared:
         return []
     try:
-        groups = group_by_form(gettext.c2py(declared[2].strip()), WHOLE_NUMBERS)
+        groups = group_by_form(po.plural_rule(declared[0]), WHOLE_NUMBERS)
     except (ValueError, ZeroDivisionError) as error:
         raise UserError(f"{document.name}: Plural-Forms is not valid ({error}). Mend it, or remove it.") from error
     # A form that no whole number takes is for fractions.
@@ -93,7 +82,7 @@ def _numbers_by_form(document: Document, catalogue: polib.POFile) -> list[list[N
 
 def _fill(entry: polib.POEntry, numbers_by_form: list[list[Number]], translation: TextTranslation) -> None:
     if not entry.msgid_plural:
-        entry.msgstr = translate_message(original_text(entry), translation)
+        entry.msgstr = translate_message(po.original_text(entry), translation)
         return
     sources = {"one": entry.msgid, "other": entry.msgid_plural}
     shows_count = {"one": placeholders_agree(entry.msgid, entry.msgid_plural), "other": True}

@@ -4,7 +4,7 @@ import re
 
 import srt
 
-from bergamill.errors import UserError
+from bergamill.messages.subtitles import parse_srt
 from bergamill.serving.documents.document import Document, Translated
 from bergamill.serving.markup import Leaf, Nodes, TextTranslation, leaves, map_leaves, parse_text, render
 
@@ -47,13 +47,7 @@ def _translate_cue(content: str, translation: TextTranslation) -> str:
 
 def translate_srt(document: Document, translation: TextTranslation) -> Translated:
     """Return the subtitles with each cue translated by itself."""
-    try:
-        cues = list(srt.parse(document.text))
-    except (srt.SRTParseError, srt.TimestampParseError) as error:
-        found = getattr(error, "unmatched_content", str(error)).strip()[:60]
-        raise UserError(
-            f"{document.name} is not valid SRT at {found!r}. Mend it there, or name its --format."
-        ) from error
+    cues = parse_srt(document.text, document.name)
     for cue in cues:
         cue.content = _translate_cue(cue.content, translation)
     return Translated(srt.compose(cues, reindex=False), new=len(cues))

@@ -1,15 +1,16 @@
 """Fill the empty targets of an XLIFF 1.2 or 2.0 file, and mark them as needing review."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import replace
 
 from lxml import etree
 
 from bergamill.errors import UserError
+from bergamill.messages import xliff
+from bergamill.messages.elements import tag
 from bergamill.serving.documents.document import Document, Translated, check_target_language, is_other_language
 from bergamill.serving.documents.messages import MessageError, translate_message
-from bergamill.serving.documents.xliff_inline import InlineElements, local_name, without_marker_stand_ins
+from bergamill.serving.documents.xliff_inline import InlineElements, without_marker_stand_ins
 from bergamill.serving.markup import TextTranslation
 from bergamill.text.streams import one_line
 
@@ -17,7 +18,6 @@ _DECLARATION = re.compile(r"<\?xml\s[^>]*\?>\s*")
 # By major version: the attributes that hold the languages.
 _SOURCE_LANGUAGE = {1: "source-language", 2: "srcLang"}
 _TARGET_LANGUAGE = {1: "target-language", 2: "trgLang"}
-_UNTRANSLATED_STATES = ("new", "needs-translation", "initial")
 _REVIEW_STATE = "needs-review-translation"
 _REVIEW_SUB_STATE = "bergamill:needs-review"
 
@@ -29,8 +29,8 @@ def _parse(document: Document) -> etree._Element:
     except etree.XMLSyntaxError as error:
         cause = one_line(error.msg)
         raise UserError(f"{document.name} is not well-formed XML: {cause}. Mend it, or export it again.") from error
-    if local_name(root) != "xliff":
-        raise UserError(f"{document.name} is not XLIFF: its root is <{local_name(root)}>. Export it as XLIFF.")
+    if tag(root) != "xliff":
+        raise UserError(f"{document.name} is not XLIFF: its root is <{tag(root)}>. Export it as XLIFF.")
     return root
 
 
@@ -43,46 +43,16 @@ def _serialize(document: Document, root: etree._Element) -> str:
     return start + etree.tostring(root.getroottree(), encoding="unicode") + end
 
 
-def _segments(root: etree._Element) -> Iterator[etree._Element]:
-    """Yield each element that holds a source, unless it or what holds it says translate="no"."""
-    for segment in root.iter("{*}trans-unit", "{*}segment"):
-        choices = [holder.get("translate") for holder in (segment, *segment.iterancestors()) if holder.get("translate")]
-        if choices[:1] != ["no"] and _has_content(segment.find("{*}source")):
-            yield segment
-
-
-def _has_content(element: etree._Element | None) -> bool:
-    if element is None:
-        return False
-    # A segmented target that is still to be translated has empty <mrk> elements.
-    has_codes = any(local_name(child) != "mrk" for child in element.iterdescendants())
-    return bool(_text(element).strip()) or has_codes
-
-
-def _text(element: etree._Element) -> str:
-    return "".join(map(str, element.itertext()))
-
-
-def _needs_translation(segment: etree._Element) -> bool:
-    target = segment.find("{*}target")
-    if target is None or not _has_content(target):
-        return True
-    # Some tools start a target as a copy of its source.
-    is_copy = _text(target) == _text(segment.find("{*}source"))
-    state = target.get("state") or segment.get("state")
-    return is_copy and state in _UNTRANSLATED_STATES
+def _segments(holder: etree._Element) -> list[xliff.Segment]:
+    """Return the segments that are meant to be translated."""
+    units = [element for element in holder.iter() if tag(element) in xliff.UNITS]
+    found = [segment for unit in units for segment in xliff.segments(unit, list(unit.iterancestors())[::-1])]
+    return [segment for segment in found if segment.is_translatable and segment.has_source]
 
 
 def reviewed_translations(document: Document) -> set[tuple[str, ...]]:
     """Return each source that a person has translated, with its translation."""
-    reviewed: set[tuple[str, ...]] = set()
-    for segment in _segments(_parse(document)):
-        if _needs_translation(segment):
-            continue
-        target = segment.find("{*}target")
-        if target.get("state") != _REVIEW_STATE and segment.get("subState") != _REVIEW_SUB_STATE:
-            reviewed.add((_text(segment.find("{*}source")), _text(target)))
-    return reviewed
+    return {each.texts for each in _segments(_parse(document)) if each.is_translated and each.is_approved}
 
 
 def _empty_target(segment: etree._Element, source: etree._Element) -> etree._Element:
@@ -107,7 +77,7 @@ def _fill(segment: etree._Element, translation: TextTranslation) -> None:
     translated = translate_message(inline.to_message(source), translation)
     target = _empty_target(segment, source)
     inline.fill(target, translated)
-    if local_name(segment) == "segment":
+    if tag(segment) == "segment":
         # XLIFF 2 has no state for review. Tools take a target in the initial state as unfinished.
         segment.set("state", "initial")
         segment.set("subState", _REVIEW_SUB_STATE)
@@ -141,12 +111,12 @@ def translate_xliff(document: Document, translation: TextTranslation) -> Transla
     result = Translated(warnings=_set_languages(document, root, translation))
     translate = translation.translate
     translation = replace(translation, translate=lambda nodes: translate(without_marker_stand_ins(nodes)))
-    for segment in list(_segments(root)):
-        if not _needs_translation(segment):
+    for segment in _segments(root):
+        if segment.is_translated:
             result.kept += 1
             continue
         try:
-            _fill(segment, translation)
+            _fill(segment.element, translation)
         except MessageError as error:
             result.warnings.append(str(error))
         else:

@@ -5,36 +5,31 @@ import re
 
 from lxml import etree
 
+from bergamill.messages.elements import tag
+from bergamill.messages.xliff import CLOSING_CODES, OPENING_CODES
 from bergamill.serving.markup import Leaf, Nodes, Protected, map_leaves
 
 # These hold text. Any other inline element is a code, which is copied whole.
 _CONTAINERS = ("g", "pc", "mrk")
-# Codes that come in pairs, with the attributes that can name their pair.
-_OPENING_CODES = ("bx", "bpt", "sc", "sm")
-_CLOSING_CODES = ("ex", "ept", "ec", "em")
+# The attributes that can name the pair that a code belongs to.
 _PAIR_ATTRIBUTES = ("startRef", "rid", "id")
 # Angular writes an HTML tag as an <x> with such an id.
 _ANGULAR_TAG = re.compile(r"(?P<side>START|CLOSE)_(?P<name>\w+?)(?:_\d+)?")
 _MARKER = re.compile(r"\{xliff_(?P<code>\d+)\}|<(?P<slash>/?)xliff:\w+ (?P<tag>\d+)>")
 
 
-def local_name(element: etree._Element) -> str:
-    """Return an element's name without its namespace. A comment or an entity has none."""
-    return etree.QName(element).localname if isinstance(element.tag, str) else ""
-
-
 def _is_container(element: etree._Element) -> bool:
-    if local_name(element) not in _CONTAINERS:
+    if tag(element) not in _CONTAINERS:
         return False
     return element.get("translate") != "no" and element.get("mtype") != "protected"
 
 
 def _code_marker(code: etree._Element, index: int) -> str:
     """Return a tag for a code that opens or closes a pair, and a placeholder for any other."""
-    name = local_name(code)
-    if name in _OPENING_CODES or name in _CLOSING_CODES:
+    name = tag(code)
+    if name in OPENING_CODES or name in CLOSING_CODES:
         pair = next((code.get(attribute) for attribute in _PAIR_ATTRIBUTES if code.get(attribute)), "")
-        slash = "/" if name in _CLOSING_CODES else ""
+        slash = "/" if name in CLOSING_CODES else ""
         return f"<{slash}xliff:pair{pair.encode().hex()} {index}>"
     angular_tag = _ANGULAR_TAG.fullmatch(code.get("id", "")) if name == "x" else None
     if angular_tag:

@@ -1,0 +1,18 @@
+"""SubRip subtitles."""
+
+import re
+
+import srt
+
+from bergamill.errors import UserError
+
+SIGNATURE = re.compile(r"\s*\d+[ \t\r]*\n\d+:\d+:\d+[,.]\d+ *--> *\d+:")
+
+
+def parse_srt(text: str, name: str) -> list[srt.Subtitle]:
+    """Return the cues in the file's order."""
+    try:
+        return list(srt.parse(text))
+    except (srt.SRTParseError, ValueError, OverflowError) as error:
+        found = str(getattr(error, "unmatched_content", error)).strip()[:60]
+        raise UserError(f"{name} is not valid SRT, at {found!r}. Mend it there, or export it again.") from error
