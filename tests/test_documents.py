@@ -122,9 +122,36 @@ def test_a_catalogue_of_another_language_is_refused():
         translated("po", CATALOGUE, "fr")
 
 
-def test_a_persons_translations_in_the_output_are_not_overwritten():
-    with pytest.raises(UserError, match="out has 1 reviewed translation.*'Open'"):
-        translated("po", TEMPLATE, earlier=CATALOGUE.replace('msgstr[0] "%d Datei"', 'msgstr[0] ""'))
+def test_a_template_is_merged_into_the_output_which_loses_no_line():
+    new = '#: app.py:9\nmsgid "New"\nmsgstr ""\n'
+    template = f'msgid "Open"\nmsgstr ""\n\n{new}\nmsgid "Close"\nmsgstr ""\n'
+
+    result = translated("po", template, earlier=CATALOGUE)
+
+    assert result.text == translated("po", CATALOGUE).text + '\n#: app.py:9\n#, fuzzy\nmsgid "New"\nmsgstr "NEW"\n'
+    assert result.warnings == []
+
+
+def test_a_message_that_comes_back_gets_its_obsolete_translation():
+    earlier = 'msgid "Open"\nmsgstr "Auf"\n\n# Mine.\n#~ msgid "Close"\n#~ msgstr "Zu"\n'
+
+    result = translated("po", 'msgid "Open"\nmsgstr ""\n\nmsgid "Close"\nmsgstr ""\n', earlier=earlier)
+
+    assert result.text.endswith(earlier.replace("#~ ", ""))
+
+
+def test_the_sources_translations_fill_the_outputs_gaps_and_replace_nothing():
+    catalogue = 'msgid "a"\nmsgstr "{}"\n\nmsgid "b"\nmsgstr "{}"\n'
+
+    result = translated("po", catalogue.format("eins", "zwei"), earlier=catalogue.format("", "zwo"))
+
+    assert result.text.endswith(catalogue.format("eins", "zwo"))
+    assert result.warnings == ["file and out differ on 'b'. It stays as out has it."]
+
+
+def test_another_languages_translations_are_not_merged_into_the_output():
+    with pytest.raises(UserError, match="file is for the language de"):
+        translated("po", CATALOGUE, "fr", earlier=TEMPLATE)
 
 
 XLIFF_1 = """<?xml version="1.0" encoding="UTF-8"?>
@@ -172,6 +199,25 @@ def test_xliff_2_gets_unfinished_targets():
         .replace("<segment>", '<segment state="initial" subState="bergamill:needs-review">')
         .replace(source, source + target)
     )
+
+
+def test_xliff_1_is_merged_into_the_output_which_keeps_its_drafts_and_notes():
+    filled = translated("xliff", XLIFF_1).text.replace("CLOSE</target>", "Zu?</target><note>Ask</note>")
+    unit = '  <trans-unit id="5"><source>New</source></trans-unit>\n    </body>'
+    target = '<target state="needs-review-translation" state-qualifier="mt-suggestion">NEW</target>'
+
+    result = translated("xliff", XLIFF_1.replace("</body>", unit).replace("Open", "Open it"), earlier=filled)
+
+    assert result.text == filled.replace("</body>", unit.replace("</source>", f"</source>{target}"))
+    assert result.warnings == ["file and out differ on 'Open it'. It stays as out has it."]
+
+
+def test_xliff_2_brings_its_translations_and_its_new_files_to_the_output():
+    gap = XLIFF_2.replace(' state="final"', "").replace("<target>Öffnen</target>", "")
+    file = '<file id="g"><unit id="1"><segment><source>New</source></segment></unit></file></xliff>'
+    source = XLIFF_2.replace("</xliff>", file)
+
+    assert translated("xliff", source, earlier=gap).text == translated("xliff", source).text
 
 
 @pytest.mark.parametrize("document", [XLIFF_1, XLIFF_2])

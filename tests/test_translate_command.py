@@ -15,7 +15,8 @@ from bergamill.errors import UserError
 from bergamill.serving import progress
 from bergamill.serving.documents import reading
 from bergamill.serving.glossary_file import read_glossary
-from exports import TOY_EXPORT
+from bergamill.serving.outputs import replacing
+from exports import TOY_EXPORT, relabelled_export
 
 SOURCE = "ilt gemo krim mira"
 TARGET = "zik xoy ixxo cym"
@@ -23,14 +24,15 @@ CATALOGUE = f'msgid "{SOURCE}"\nmsgstr ""\n'
 
 
 @pytest.fixture
-def translate(tmp_path, monkeypatch, capsys):
+def translate(tmp_path, tmp_path_factory, monkeypatch, capsys):
     """Run the command in this process, and return what it printed."""
+    monkeypatch.setenv("BERGAMILL_CACHE", str(tmp_path_factory.mktemp("cache")))
     monkeypatch.chdir(tmp_path)
 
-    def run(*arguments, stdin="", status=0):
+    def run(*arguments, stdin="", status=0, export=TOY_EXPORT):
         content = stdin if isinstance(stdin, bytes) else stdin.encode()
         monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BufferedReader(io.BytesIO(content))))
-        assert main(["translate", str(TOY_EXPORT), *arguments]) == status
+        assert main(["translate", str(export), *arguments]) == status
         return capsys.readouterr()
 
     return run
@@ -157,6 +159,104 @@ def test_a_refusal_leaves_every_file_as_it_was(translate, tmp_path, name, conten
 
     assert complaint in translate(name, "-o", output, status=1).err
     assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == {name: content}
+
+
+XLIFF = '<xliff version="1.2"><file><body><trans-unit id="1"><source>{}</source></trans-unit></body></file></xliff>'
+FILES = {
+    "a.txt": "{}\n",
+    "a.srt": "1\n00:00:01,000 --> 00:00:02,000\n{}\n",
+    "a.html": "<p>{}</p>",
+    "a.po": 'msgid "{}"\nmsgstr ""\n',
+    "a.xlf": XLIFF,
+    "a.json": '{{"a": "{}"}}',
+}
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_a_command_can_be_run_again_through_a_link_to_a_private_file(translate, tmp_path, monkeypatch, name):
+    (tmp_path / name).write_text(FILES[name].format(SOURCE))
+    (tmp_path / "private").touch(0o600)
+    (tmp_path / "out").symlink_to("private")
+    translate(name, "-o", "out")
+    first = (tmp_path / "private").read_text()
+
+    translate(name, "-o", "out")
+    # As on another machine.
+    monkeypatch.setenv("BERGAMILL_CACHE", str(tmp_path / name / "no cache"))
+    translate(name, "-o", "out")
+
+    assert TARGET in first
+    assert (tmp_path / "private").read_text() == first
+    assert (tmp_path / "out").is_symlink()
+    assert (tmp_path / "private").stat().st_mode & 0o777 == 0o600
+
+
+@pytest.mark.parametrize("name", ["a.txt", "a.srt", "a.html", "a.po", "a.xlf"])
+def test_an_unedited_output_follows_its_source(translate, tmp_path, name):
+    for source, _ in toy.UNSEEN[:2]:
+        (tmp_path / name).write_text(FILES[name].format(source))
+        translate(name, "-o", "out")
+
+        assert (tmp_path / "out").read_text() == translate(name).out
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_an_edited_output_stays(translate, tmp_path, name):
+    (tmp_path / name).write_text(FILES[name].format(SOURCE))
+    translate(name, "-o", "out")
+    edited = (tmp_path / "out").read_text().replace(TARGET, "my draft").replace("\n", "\r\n").encode()
+    (tmp_path / "out").write_bytes(edited)
+
+    translate(name, "-o", "out", status=0 if name in ("a.po", "a.xlf", "a.json") else 1)
+
+    assert (tmp_path / "out").read_bytes() == edited
+
+
+@pytest.mark.parametrize("name", FILES)
+@pytest.mark.parametrize(
+    "content", ["My notes.\n", 'msgid "Open"\nmsgstr "Auf"\n', XLIFF.format("Open"), '["mine"]', "\x89PNG\0"]
+)
+def test_a_mistyped_output_stays(translate, tmp_path, name, content):
+    (tmp_path / name).write_text(FILES[name].format(SOURCE))
+    (tmp_path / "mine").write_text(content)
+
+    assert "mine" in translate(name, "-o", "mine", status=1).err
+    assert (tmp_path / "mine").read_text() == content
+
+
+def test_a_reviewed_translation_that_the_source_has_lost_stays_in_the_output(translate, tmp_path):
+    for translation in ("by a person", ""):
+        (tmp_path / "a.po").write_text(f'msgid "{SOURCE}"\nmsgstr "{translation}"\n')
+        translate("a.po", "-o", "out.po")
+
+    assert (tmp_path / "out.po").read_text().endswith('msgstr "by a person"\n')
+
+
+def test_a_flutter_file_of_another_language_is_no_output(translate, tmp_path):
+    (tmp_path / "en.arb").write_text('{"@@locale": "en", "a": "ilt"}')
+    (tmp_path / "fr.arb").write_text('{"@@locale": "fr"}')
+    export = relabelled_export(tmp_path / "export", "en", "de")
+
+    assert "fr.arb is for the language fr" in translate("en.arb", "-o", "fr.arb", export=export, status=1).err
+
+
+def test_the_glossary_and_the_export_are_no_output(translate, tmp_path):
+    export = relabelled_export(tmp_path / "export", "qaa", "qab")
+    (tmp_path / "a.json").write_text('{"a": "ilt"}')
+    (tmp_path / "terms.json").write_text('{"qaa": "krim", "qab": "Bergamill"}')
+    (tmp_path / "link").symlink_to("terms.json")
+
+    for output, role in (("link", "the glossary"), ("export/metadata.json", "a file of the export")):
+        refusal = translate("a.json", "--glossary", "terms.json", "-o", output, export=export, status=1)
+        assert f"would take the place of {role}" in refusal.err
+
+
+def test_an_output_that_is_saved_during_the_work_stays(tmp_path):
+    with pytest.raises(UserError, match="was saved while the command worked"), replacing(tmp_path / "out") as write:
+        write(b"machine")
+        (tmp_path / "out").write_text("mine")
+
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
 
 
 def test_a_legacy_encoding_can_be_named(translate):

@@ -70,11 +70,13 @@ def run(
     from bergamill.toolchain.cores import usable_cores
 
     export = Export.open(export_dir, require_languages=False, with_shortlist=shortlist)
+    inputs = dict.fromkeys(export.paths, "a file of the export")
     terms = None
     if glossary:
         from bergamill.serving.glossary_file import read_glossary
 
         terms = read_glossary(glossary, export.source, export.target)
-    request = Request(_unless_dash(file), _unless_dash(output), format_name, encoding, cores or usable_cores())
+        inputs[glossary] = "the glossary"
+    request = Request(_unless_dash(file), _unless_dash(output), format_name, encoding, cores or usable_cores(), inputs)
     translate(request, Translator(export.load_engine().translate, export.source, export.target, terms))
     return 0

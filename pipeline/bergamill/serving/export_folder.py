@@ -9,11 +9,13 @@ from babel import Locale
 
 from bergamill.bergamot.engine import Engine, ExportFiles, content
 from bergamill.bergamot.model_file import marian_config, read_items, width_problem
+from bergamill.bergamot.registry import REGISTRY
 from bergamill.config.languages import bcp47, language_code
 from bergamill.errors import UserError
 
 # BCP 47's tag for a language that is not known.
 UNDETERMINED = "und"
+_METADATA = "metadata.json"
 # Mozilla's metadata.json may lack the languages, but its models are named like model.ende.intgemm.alphas.bin.
 _PAIR_IN_NAME = re.compile(r"model\.([a-z]{2})([a-z]{2})\.")
 
@@ -30,7 +32,7 @@ class Export:
     def open(cls, folder: Path, *, require_languages: bool = True, with_shortlist: bool = False) -> "Export":
         """Find and check the files of an export, or of one of Mozilla's models, and tell its languages."""
         files = ExportFiles.find(folder, with_shortlist)
-        languages = _languages_in_metadata(folder / "metadata.json") or _languages_in_name(files.model)
+        languages = _languages_in_metadata(folder / _METADATA) or _languages_in_name(files.model)
         if languages:
             return cls(folder, files, *languages)
         if require_languages:
@@ -47,6 +49,12 @@ class Export:
         if folder.name in ("export", "export-reverse"):
             return folder.parent.name
         return folder.name
+
+    @property
+    def paths(self) -> list[Path]:
+        """Return the files that say what the model is, and those that the engine loads."""
+        described = [self.folder / name for name in (REGISTRY, _METADATA)]
+        return [*described, self.files.model, *self.files.vocabs, *self.folder.glob("lex.*")]
 
     @property
     def description(self) -> str:

@@ -13,7 +13,7 @@ class Document:
     name: str
     # With LF for each line end.
     text: str
-    # What the output file holds now, if there is one.
+    # What the output file holds now, if that is to stay.
     earlier: "Document | None" = None
 
 
@@ -50,3 +50,7 @@ def check_target_language(document: Document, label: str, translation: TextTrans
             f"{document.name} is for the language {label}, and the model translates into {translation.target}. Give"
             f" the file of {translation.target}, or a template with no target language."
         )
+
+
+def conflict_warning(source: Document, output: Document, message: str) -> str:
+    return f"{source.name} and {output.name} differ on {message[:40]!r}. It stays as {output.name} has it."

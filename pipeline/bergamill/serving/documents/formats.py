@@ -32,8 +32,10 @@ class Format:
     translate: Callable[[Document, TextTranslation], Translated]
     # Whether the translations that the output file has already must stay.
     keeps_translations: bool = False
-    # Only a bilingual format has this. It returns the translations that people made.
-    reviewed_translations: Callable[[Document], set[tuple[str, ...]]] | None = None
+    # Only a bilingual format has this. It returns each message's key, and whether a person has approved a translation.
+    reviews: Callable[[Document], dict[str, bool]] | None = None
+    # It returns the text of the second document, with what it lacks from the first.
+    merge: Callable[[Document, Document, TextTranslation], Translated] | None = None
 
 
 def _translate_page(document: Document, translation: TextTranslation, keeps_lines: bool = False) -> Translated:
@@ -49,12 +51,7 @@ def _translate_html_lines(document: Document, translation: TextTranslation) -> T
 
 
 PO = Format(
-    "po",
-    (".po", ".pot"),
-    PO_SIGNATURE,
-    po.translate_po,
-    keeps_translations=True,
-    reviewed_translations=po.reviewed_translations,
+    "po", (".po", ".pot"), PO_SIGNATURE, po.translate_po, keeps_translations=True, reviews=po.reviews, merge=po.merge
 )
 XLIFF = Format(
     "xliff",
@@ -62,7 +59,8 @@ XLIFF = Format(
     r"\s*(?:<[?!][^>]*>\s*)*+<(?:\w+:)?xliff\b",
     xliff.translate_xliff,
     keeps_translations=True,
-    reviewed_translations=xliff.reviewed_translations,
+    reviews=xliff.reviews,
+    merge=xliff.merge,
 )
 JSON = Format(
     "json", (".json", ".arb"), r'\s*(?:\[\s*)?\{\s*"[^"\n]*"\s*:', json_messages.translate_json, keeps_translations=True

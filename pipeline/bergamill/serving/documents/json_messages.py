@@ -7,7 +7,7 @@ from typing import Any
 from bergamill.errors import UserError
 from bergamill.messages.json_keys import NOTE_FIELDS, PluralKey, is_metadata, message_field
 from bergamill.messages.plurals import CATEGORIES, Number, PluralSource, plural_sources
-from bergamill.serving.documents.document import Document, Translated
+from bergamill.serving.documents.document import Document, Translated, check_target_language
 from bergamill.serving.documents.messages import MessageError, translate_message
 from bergamill.serving.markup import TextTranslation
 
@@ -117,10 +117,20 @@ def _plural_stem(key: str, siblings: dict[str, Any]) -> str | None:
     return plural.stem if is_plural else None
 
 
+def _parse_earlier(output: Document, messages: Any, translation: TextTranslation) -> Any:
+    """Return what the output file holds, unless it cannot be a translation of the messages."""
+    earlier = _parse(output)
+    if type(earlier) is not type(messages):
+        raise UserError(f"{output.name} holds another kind of JSON, so it is left as it is. Choose another -o.")
+    if isinstance(earlier, dict):
+        check_target_language(output, str(earlier.get("@@locale", "")), translation)
+    return earlier
+
+
 def translate_json(document: Document, translation: TextTranslation) -> Translated:
     """Return the file in the target language. Messages that `document.earlier` has are kept."""
     messages = _parse(document)
-    earlier = _parse(document.earlier) if document.earlier and document.earlier.text.strip() else None
+    earlier = _parse_earlier(document.earlier, messages, translation) if document.earlier else None
     entries = messages.values() if isinstance(messages, dict) else messages
     walk = _Walk(translation, has_records=all(map(_is_record, entries)))
     translated = walk.value(messages, earlier, [])

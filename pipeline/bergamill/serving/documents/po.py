@@ -4,6 +4,7 @@ polib reads the entries. Only the lines of a changed translation are written ane
 """
 
 import re
+from itertools import chain, pairwise
 
 import polib
 from babel.messages.plurals import PLURALS
@@ -12,7 +13,13 @@ from bergamill.config.languages import language, language_code
 from bergamill.errors import UserError
 from bergamill.messages import po
 from bergamill.messages.plurals import WHOLE_NUMBERS, Number, choose_source, group_by_form, one_or_other
-from bergamill.serving.documents.document import Document, Translated, check_target_language, is_same_language
+from bergamill.serving.documents.document import (
+    Document,
+    Translated,
+    check_target_language,
+    conflict_warning,
+    is_same_language,
+)
 from bergamill.serving.documents.messages import MessageError, translate_message
 from bergamill.serving.markup import TextTranslation
 from bergamill.text.placeholders import placeholders_agree
@@ -32,9 +39,9 @@ def _forms(entry: polib.POEntry) -> list[str]:
     return list(entry.msgstr_plural.values()) if entry.msgid_plural else [entry.msgstr]
 
 
-def reviewed_translations(document: Document) -> set[tuple[str, ...]]:
-    """Return each message that a person has translated, with its translation."""
-    return {(entry.msgid_with_context, *_forms(entry)) for entry in _parse(document).translated_entries()}
+def reviews(document: Document) -> dict[str, bool]:
+    """Return each message's key, and whether it has a translation that is not fuzzy."""
+    return {po.message_key(entry): entry.translated() for entry in po.current_messages(_parse(document))}
 
 
 def _known_plural_forms(target: str) -> str | None:
@@ -128,20 +135,63 @@ def _header_lines(lines: list[str], catalogue: polib.POFile) -> list[str]:
     return _with_translation(lines or ['msgid ""', 'msgstr ""', ""], header)
 
 
+def _split_lines(document: Document, catalogue: polib.POFile) -> tuple[list[str], list[list[str]]]:
+    """Return the lines of the header, and those of each entry."""
+    lines = document.text.split("\n")
+    # polib counts lines from 1, but gives 0 for a file's first entry.
+    starts = [*(max(0, entry.linenum - 1) for entry in catalogue), len(lines)]
+    return lines[: starts[0]], [lines[start:end] for start, end in pairwise(starts)]
+
+
+def _revived(lines: list[str]) -> list[str]:
+    """Return the lines of an obsolete entry as those of a current one."""
+    return [re.sub(r"^\s*#~ ?", "", re.sub(r"^#~\|", "#|", line)) for line in lines]
+
+
+def merge(source: Document, output: Document, translation: TextTranslation) -> Translated:
+    """Return the output catalogue, with the messages and the translations that only the source has."""
+    source_catalogue = _parse(source)
+    # This refuses a source whose translations are in another language.
+    _update_header(source, source_catalogue, translation)
+    catalogue = _parse(output)
+    header, blocks = _split_lines(output, catalogue)
+    # A current entry counts before an obsolete one with its key.
+    in_order = sorted(enumerate(catalogue), key=lambda pair: not pair[1].obsolete)
+    positions = {po.message_key(entry): index for index, entry in in_order}
+    result = Translated()
+    added: list[str] = []
+    for message, lines in zip(source_catalogue, _split_lines(source, source_catalogue)[1], strict=True):
+        if message.obsolete or not message.msgid:
+            continue
+        index = positions.get(po.message_key(message))
+        if index is None:
+            added += ["", "\n".join(lines).strip("\n")]
+            continue
+        present = catalogue[index]
+        if present.obsolete:
+            blocks[index] = _revived(blocks[index])
+        brings_translation = any(_forms(message)) and _forms(message) != _forms(present)
+        if present.msgid_plural != message.msgid_plural or (brings_translation and any(_forms(present))):
+            result.warnings.append(conflict_warning(source, output, message.msgid))
+        elif brings_translation:
+            needs_mark = message.fuzzy and not present.fuzzy
+            blocks[index] = _with_translation(_marked_fuzzy(blocks[index]) if needs_mark else blocks[index], message)
+    result.text = "\n".join(chain(header, *blocks))
+    if added:
+        result.text = "\n".join([result.text.rstrip("\n"), *added, ""])
+    return result
+
+
 def translate_po(document: Document, translation: TextTranslation) -> Translated:
     """Return the catalogue with each empty message translated and marked fuzzy."""
     catalogue = _parse(document)
     header_before = dict(catalogue.metadata)
     result = Translated(warnings=_update_header(document, catalogue, translation))
     numbers_by_form = _numbers_by_form(document, catalogue)
-    lines = document.text.split("\n")
-    # polib counts lines from 1, but gives 0 for a file's first entry.
-    starts = [*(max(0, entry.linenum - 1) for entry in catalogue), len(lines)]
-    output = lines[: starts[0]]
+    output, blocks = _split_lines(document, catalogue)
     if catalogue.metadata != header_before:
         output = _header_lines(output, catalogue)
-    for index, entry in enumerate(catalogue):
-        entry_lines = lines[starts[index] : starts[index + 1]]
+    for entry, entry_lines in zip(catalogue, blocks, strict=True):
         if not entry.obsolete and _is_complete(entry, len(numbers_by_form)):
             result.kept += 1
         elif not entry.obsolete and entry.msgid:

@@ -4,6 +4,7 @@ import codecs
 import io
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 
 from bergamill.errors import UserError
 from bergamill.text.decoding import UNDECODED, text_stream
@@ -19,6 +20,11 @@ class WholeText:
     # With LF for each line end.
     text: str
     line_end: str
+    byte_order_mark: str
+
+    def saved_alike(self, text: str) -> bytes:
+        """Return another text as UTF-8, with this one's mark and line ends."""
+        return (self.byte_order_mark + text.replace("\n", self.line_end)).encode()
 
 
 class TextInput:
@@ -102,6 +108,11 @@ class TextInput:
         if UNDECODED in text:
             raise self._undecoded_error(text.count("\n", 0, text.index(UNDECODED)) + 1)
         if "\n" not in text and "\r" in text:
-            return WholeText(text.replace("\r", "\n"), "\r")
+            return WholeText(text.replace("\r", "\n"), "\r", self.byte_order_mark)
         line_end = "\r\n" if text.count("\r\n") > text.count("\n") / 2 else "\n"
-        return WholeText(text.replace("\r\n", "\n"), line_end)
+        return WholeText(text.replace("\r\n", "\n"), line_end, self.byte_order_mark)
+
+
+def read_whole(path: Path) -> WholeText:
+    with path.open("rb") as stream:
+        return TextInput(stream, str(path)).whole()

@@ -1,6 +1,6 @@
 """Translate a whole document, or a stream of lines, on all cores."""
 
-from collections.abc import Generator, Iterable
+from collections.abc import Callable, Generator, Iterable
 
 from bergamill.errors import UserError
 from bergamill.serving.documents.document import Document, Translated
@@ -26,8 +26,14 @@ def translate_document(document: Document, file_format: Format, translator: Tran
         translations[nodes] = nodes
         return nodes
 
-    untranslated = file_format.translate(document, TextTranslation(translator.source, translator.target, note))
-    _refuse_to_lose_translations(document, file_format, untranslated)
+    noting = TextTranslation(translator.source, translator.target, note)
+    warnings = []
+    if document.earlier and file_format.reviews and file_format.merge:
+        _check_are_related(document, document.earlier, file_format.reviews)
+        merged = file_format.merge(document, document.earlier, noting)
+        warnings = merged.warnings
+        document = Document(document.earlier.name, merged.text)
+    file_format.translate(document, noting)
     texts = list(translations)
     with Workers(translator.translate_nodes, cores) as workers, progress_bar("texts", len(texts)) as progress:
         for text, translation in zip(texts, workers.map(texts), strict=True):
@@ -37,18 +43,19 @@ def translate_document(document: Document, file_format: Format, translator: Tran
     def look_up(nodes: Nodes) -> Nodes:
         return translations.get(nodes) or translator.translate_nodes(nodes)
 
-    return file_format.translate(document, TextTranslation(translator.source, translator.target, look_up))
+    result = file_format.translate(document, TextTranslation(translator.source, translator.target, look_up))
+    result.warnings[:0] = warnings
+    return result
 
 
-def _refuse_to_lose_translations(document: Document, file_format: Format, result: Translated) -> None:
-    """Raise a UserError if the output file holds a person's translations that the result lacks."""
-    earlier = document.earlier
-    if not earlier or not earlier.text.strip() or not file_format.reviewed_translations:
-        return
-    kept = file_format.reviewed_translations(Document(document.name, result.text))
-    lost = file_format.reviewed_translations(earlier) - kept
-    if lost:
+def _check_are_related(source: Document, output: Document, reviews: Callable[[Document], dict[str, bool]]) -> None:
+    """Refuse an output that is no catalogue of the source's messages, since its name was probably mistyped."""
+    source_keys = reviews(source).keys()
+    try:
+        output_keys = reviews(output).keys()
+    except UserError as error:
+        raise UserError(f"{error} If it is not the file that you meant, choose another -o.") from error
+    if output_keys and output_keys.isdisjoint(source_keys):
         raise UserError(
-            f"{earlier.name} has {len(lost)} reviewed translation(s) that {document.name} lacks, such as that of"
-            f" {min(lost)[0][:40]!r}. To fill its gaps, give {earlier.name} as the FILE. Or choose another -o."
+            f"{output.name} has none of the messages of {source.name}, so it is left as it is. Choose another -o."
         )

@@ -1,6 +1,9 @@
 """Fill the empty targets of an XLIFF 1.2 or 2.0 file, and mark them as needing review."""
 
+import copy
 import re
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
 
 from lxml import etree
@@ -8,7 +11,13 @@ from lxml import etree
 from bergamill.errors import UserError
 from bergamill.messages import xliff
 from bergamill.messages.elements import tag
-from bergamill.serving.documents.document import Document, Translated, check_target_language, is_other_language
+from bergamill.serving.documents.document import (
+    Document,
+    Translated,
+    check_target_language,
+    conflict_warning,
+    is_other_language,
+)
 from bergamill.serving.documents.messages import MessageError, translate_message
 from bergamill.serving.documents.xliff_inline import InlineElements, without_marker_stand_ins
 from bergamill.serving.markup import TextTranslation
@@ -50,9 +59,29 @@ def _segments(holder: etree._Element) -> list[xliff.Segment]:
     return [segment for segment in found if segment.is_translatable and segment.has_source]
 
 
-def reviewed_translations(document: Document) -> set[tuple[str, ...]]:
-    """Return each source that a person has translated, with its translation."""
-    return {each.texts for each in _segments(_parse(document)) if each.is_translated and each.is_approved}
+def _units(root: etree._Element) -> Iterator[tuple[str, etree._Element]]:
+    """Yield each unit that is meant to be translated, with its key."""
+    for file in root.iterfind("{*}file"):
+        for unit in file.iter():
+            if tag(unit) in xliff.UNITS and _segments(unit):
+                yield f"{_file_key(file)}\x04{unit.tag}\x04{unit.get('id')}", unit
+
+
+def _file_key(file: etree._Element) -> str:
+    return str(file.get("id") or file.get("original"))
+
+
+def _sources(unit: etree._Element) -> list[str]:
+    return [segment.texts[0] for segment in _segments(unit)]
+
+
+def reviews(document: Document) -> dict[str, bool]:
+    """Return each unit's key, and whether it has a translation that is not marked as unfinished."""
+    return {
+        # Many tools number their units, so an id alone says little.
+        f"{key}\x04{_sources(unit)}": any(each.is_translated and each.is_approved for each in _segments(unit))
+        for key, unit in _units(_parse(document))
+    }
 
 
 def _empty_target(segment: etree._Element, source: etree._Element) -> etree._Element:
@@ -103,6 +132,59 @@ def _set_languages(document: Document, root: etree._Element, translation: TextTr
         elif translation.knows_target:
             holder.set(_TARGET_LANGUAGE[version], translation.target)
     return list(dict.fromkeys(warnings))
+
+
+def _append_copy(parent: etree._Element, element: etree._Element) -> None:
+    """Append a copy of the element, indented as the parent's first child is."""
+    added = copy.deepcopy(element)
+    if len(parent):
+        added.tail = parent[-1].tail
+        parent[-1].tail = parent.text
+    parent.append(added)
+
+
+def _take_translation(segment: xliff.Segment, other: xliff.Segment) -> None:
+    """Give an untranslated segment the target of another, with its state."""
+    element: etree._Element = segment.element
+    empty = _empty_target(element, segment.sources[0])
+    target = copy.deepcopy(other.targets[0])
+    target.tail = empty.tail
+    element.replace(empty, target)
+    for name in ("state", "subState", "approved"):
+        element.attrib.pop(name, None)
+        if value := other.element.get(name):
+            element.set(name, value)
+
+
+def merge(source: Document, output: Document, translation: TextTranslation) -> Translated:
+    """Return the output file, with the units and the translations that only the source has."""
+    source_root = _parse(source)
+    # This refuses a source whose translations are in another language.
+    _set_languages(source, source_root, translation)
+    root = _parse(output)
+    files = {_file_key(file): file for file in root.iterfind("{*}file")}
+    for file in source_root.iterfind("{*}file"):
+        if _file_key(file) not in files:
+            _append_copy(root, file)
+    present: dict[str, list[etree._Element]] = defaultdict(list)
+    for key, unit in _units(root):
+        present[key].append(unit)
+    result = Translated()
+    for key, unit in _units(source_root):
+        same = next((each for each in present[key] if _sources(each) == _sources(unit)), None)
+        if not present[key]:
+            file = files[_file_key(next(unit.iterancestors("{*}file")))]
+            _append_copy(next(file.iterfind("{*}body"), file), unit)
+        elif same is None:
+            result.warnings.append(conflict_warning(source, output, _sources(unit)[0]))
+        else:
+            for segment, other in zip(_segments(same), _segments(unit), strict=True):
+                if other.is_translated and not segment.is_translated:
+                    _take_translation(segment, other)
+                elif other.is_translated and other.texts != segment.texts:
+                    result.warnings.append(conflict_warning(source, output, other.texts[0]))
+    result.text = _serialize(output, root)
+    return result
 
 
 def translate_xliff(document: Document, translation: TextTranslation) -> Translated:
