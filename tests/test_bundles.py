@@ -18,6 +18,12 @@ from bergamill.serving.web.try_server import create_app
 from exports import TOY_EXPORT, export_of_width, relabelled_export
 
 
+@pytest.fixture(autouse=True)
+def _own_record_of_outputs(tmp_path_factory, monkeypatch):
+    cache = tmp_path_factory.mktemp("cache")
+    monkeypatch.setattr("bergamill.serving.outputs.cache_folder", lambda: cache)
+
+
 def bundle(*exports, kind, out):
     return main(["bundle", *map(str, exports), "--for", kind, "-o", str(out)])
 
@@ -46,6 +52,35 @@ def test_several_exports_get_an_archive_each(tmp_path, capsys):
     assert "give -o a folder" in capsys.readouterr().err
     assert bundle(*exports, kind="translatelocally", out=tmp_path / "out") == 0
     assert sorted(path.name for path in (tmp_path / "out").iterdir()) == ["de-en-b.tar.gz", "en-de-a.tar.gz"]
+
+
+def test_an_archive_replaces_an_earlier_one_and_no_other_file(tmp_path, capsys):
+    out = tmp_path / "model.tar.gz"
+    bundle(TOY_EXPORT, kind="translatelocally", out=out)
+
+    assert bundle(relabelled_export(tmp_path / "new", "en", "de"), kind="translatelocally", out=out) == 0
+    with tarfile.open(out) as archive:
+        assert archive.getnames()[0].startswith("en-de-new/")
+
+    out.write_text("my backup")
+    assert bundle(TOY_EXPORT, kind="translatelocally", out=out) == 1
+    assert "Delete it, or choose another -o" in capsys.readouterr().err
+    assert out.read_text() == "my backup"
+
+
+def test_an_edit_of_a_web_bundle_stays_or_stops_the_next_one(tmp_path, capsys):
+    site = tmp_path / "site"
+    bundle(TOY_EXPORT, kind="web", out=site)
+    (site / "page.css").write_text("mine")
+
+    assert bundle(relabelled_export(tmp_path / "a", "en", "de"), kind="web", out=site) == 0
+    assert (site / "page.css").read_text() == "mine"
+    assert "English to German" in (site / "models.json").read_text()
+
+    (site / "models.json").write_text("mine")
+    assert bundle(TOY_EXPORT, kind="web", out=site) == 1
+    assert "models.json, which is not its own or has been edited" in capsys.readouterr().err
+    assert (site / "models.json").read_text() == "mine"
 
 
 def test_a_new_web_bundle_replaces_the_old_one_and_nothing_else(tmp_path):

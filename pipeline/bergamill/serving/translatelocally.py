@@ -12,7 +12,7 @@ import yaml
 
 from bergamill.errors import UserError
 from bergamill.serving.export_folder import Export, language_name
-from bergamill.text.atomic import write_bytes
+from bergamill.serving.outputs import replacing_own
 
 
 def short_name(export: Export) -> str:
@@ -82,7 +82,8 @@ def _write_archive(export: Export, path: Path) -> None:
             member = tarfile.TarInfo(f"{short_name(export)}/{name}")
             member.size = len(content)
             archive.addfile(member, io.BytesIO(content))
-    write_bytes(path, gzip.compress(tar.getvalue(), 6, mtime=0))
+    with replacing_own(path) as write:
+        write(gzip.compress(tar.getvalue(), 6, mtime=0))
 
 
 def write_archives(exports: Sequence[Export], out: Path) -> list[Path]:
