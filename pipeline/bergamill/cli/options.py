@@ -3,8 +3,9 @@
 import argparse
 from pathlib import Path
 
+from bergamill.config.languages import language_code
 from bergamill.config.loading import load_config
-from bergamill.config.schema import Config, language_code
+from bergamill.config.schema import Config
 from bergamill.config.settings import Languages
 from bergamill.config.snapshots import read_latest_snapshot
 from bergamill.errors import UserError
