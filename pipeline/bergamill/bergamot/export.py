@@ -11,6 +11,7 @@ from bergamill import paths
 from bergamill.bergamot.engine import Engine
 from bergamill.bergamot.model_card import CheckResult, check_status, model_card
 from bergamill.bergamot.model_file import FLOAT32, Item, marian_config, read_items
+from bergamill.bergamot.registry import REGISTRY
 from bergamill.bergamot.shortlist_file import BEST, FIRST
 from bergamill.config.languages import bcp47
 from bergamill.config.presets import SHAPE_KEYS, STUDENT_SHAPES
@@ -133,7 +134,7 @@ def _write_engine_files(folder: Path, pair: Languages, model: bytes, shortlist: 
     else:
         entries["srcvocab"] = _write_gzipped(folder, f"srcvocab.{pair_name}.spm", vocabs.src.proto)
         entries["trgvocab"] = _write_gzipped(folder, f"trgvocab.{pair_name}.spm", vocabs.trg.proto)
-    write_json(folder / "registry.json", {pair_name: entries})
+    write_json(folder / REGISTRY, {pair_name: entries})
 
 
 def _write_float_model(folder: Path, pair: Languages, student: Path, vocabs: Vocabs) -> None:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from babel import Locale
 
+from bergamill import paths
 from bergamill.bergamot.engine import Engine, ExportFiles, content
 from bergamill.bergamot.model_file import marian_config, read_items, width_problem
 from bergamill.bergamot.registry import REGISTRY
@@ -46,7 +47,7 @@ class Export:
     def name(self) -> str:
         """Return the run's name, or the folder's own if it was copied out of its run."""
         folder = self.folder.resolve()
-        if folder.name in ("export", "export-reverse"):
+        if folder.name in ("export", "export-reverse") and (folder.parent / paths.FORMAT).exists():
             return folder.parent.name
         return folder.name
 

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import yaml
 
+from bergamill.bergamot.public_card import public_card
 from bergamill.errors import UserError
 from bergamill.serving.export_folder import Export, language_name
 from bergamill.serving.outputs import replacing_own
@@ -70,7 +71,7 @@ def archive_files(export: Export) -> dict[str, bytes]:
     files.update(zip(dict.fromkeys(vocab_names), export.read_vocabs(), strict=True))
     card = export.folder / "README.md"
     if card.exists():
-        files["README.md"] = card.read_bytes()
+        files["README.md"] = public_card(card).encode()
     return files
 
 
