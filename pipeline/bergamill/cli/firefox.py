@@ -16,9 +16,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--firefox-profile", type=Path, metavar="DIR", help="a new folder, or one used before (Bergamill's own)"
     )
+    parser.add_argument("--close-port", action="store_true", default=argparse.SUPPRESS, help="it always closes")
 
 
-def run(*, exports: list[Path], firefox: str | None, firefox_profile: Path | None, arguments: list[str]) -> int:
+def run(
+    *, exports: list[Path], firefox: str | None, firefox_profile: Path | None, arguments: list[str], **_: bool
+) -> int:
     """Start Firefox, in a profile of its own, with these models in its translation panel."""
     from bergamill.serving.export_folder import Export
     from bergamill.serving.firefox.launch import run_firefox
