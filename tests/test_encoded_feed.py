@@ -199,7 +199,7 @@ def test_an_interrupted_encoding_goes_on_after_its_finished_shards(encode, tmp_p
     with pytest.raises(KeyboardInterrupt):
         encode(chosen)
 
-    assert encode(chosen, resume=True)["parallel"].read_bytes() == whole
+    assert encode(chosen)["parallel"].read_bytes() == whole
     assert sum(map(len, piles[:2] + piles[3:])) == len(PAIRS)
     assert not list(tmp_path.glob("*.parts"))
 

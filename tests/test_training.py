@@ -151,9 +151,12 @@ def test_training_saves_on_sigterm_and_before_its_deadline(files, monkeypatch):
     assert np.array_equal(weights(broken), weights(whole))
 
 
-def test_a_finished_model_that_snakemake_deleted_is_not_trained_again(files, monkeypatch):
+@pytest.mark.parametrize("name_of_copy", ["model", "3f9c01ab52de"])
+def test_a_finished_model_that_snakemake_deleted_is_not_trained_again(files, monkeypatch, name_of_copy):
     arguments = files("run", settings(after_batches=3))
     record = train(arguments)
+    (copy,) = arguments["model"].with_name(".finished").iterdir()
+    copy.rename(copy.with_name(name_of_copy))
     arguments["model"].unlink()
     monkeypatch.setattr(Trainer, "update", None)
 
@@ -176,15 +179,6 @@ def test_running_out_of_memory_cuts_batches_and_changes_no_update(files, monkeyp
     train(tight)
 
     np.testing.assert_allclose(weights(tight), weights(roomy), atol=1e-5)
-
-
-def test_a_checkpoint_of_other_settings_is_set_aside_with_a_warning(files, monkeypatch, caplog):
-    interrupted(files("run", settings()), 9, monkeypatch)
-    changed = files("run", settings(learn_rate=0.02, after_batches=3))
-
-    assert train(changed)["updates"] == 3
-    assert "other settings or data" in caplog.text
-    assert len(list(changed["model"].parent.glob("checkpoint.*.pt"))) == 1
 
 
 def test_a_stall_in_the_first_stage_starts_the_second_with_fresh_patience(files, monkeypatch):

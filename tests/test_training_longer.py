@@ -34,6 +34,12 @@ def finished(files):  # noqa: F811
     return first["model"].parent, lambda **options: files("run", settings(**options))
 
 
+def prepare_to_carry_on(folder):
+    """Leave the folder as the workflow does for a training that has been made longer."""
+    keep_for_carrying_on(folder)
+    shutil.rmtree(folder / paths.FINISHED_COPY_NAME)
+
+
 def last_state(folder):
     return read_checkpoint(folder / paths.LAST_STATE_NAME)
 
@@ -42,7 +48,7 @@ def test_a_longer_training_goes_on_with_the_optimizer_and_the_place_in_the_corpu
     folder, arguments = finished
     at_once = files("at once", settings(after_batches=9))
     train(at_once)
-    keep_for_carrying_on(folder)
+    prepare_to_carry_on(folder)
 
     interrupted(arguments(after_batches=9), 8, monkeypatch)
     record = train(arguments(after_batches=9))
@@ -61,7 +67,7 @@ def test_without_its_last_state_it_goes_on_from_the_model_which_stays_the_one_to
     (folder / paths.LAST_STATE_NAME).unlink()
     if last_state_file:
         (folder / paths.LAST_STATE_NAME).write_bytes(last_state_file)
-    keep_for_carrying_on(folder)
+    prepare_to_carry_on(folder)
     monkeypatch.setattr(Validator, "scores", lambda *_: {"ce-mean-words": 99.0})
 
     record = train(arguments(after_batches=6))
@@ -73,7 +79,7 @@ def test_without_its_last_state_it_goes_on_from_the_model_which_stays_the_one_to
 
 def test_new_text_gets_half_as_many_updates_again(finished):
     folder, arguments = finished
-    keep_for_carrying_on(folder)
+    prepare_to_carry_on(folder)
     (folder / paths.NEW_TEXT_NAME).touch()
 
     # The seed stands for another corpus, and tells this training from the finished one.
@@ -86,7 +92,7 @@ def test_new_text_gets_half_as_many_updates_again(finished):
 
 def test_a_longer_training_that_is_out_of_time_makes_a_share_of_the_updates_that_it_was_to_add(finished):
     folder, arguments = finished
-    keep_for_carrying_on(folder)
+    prepare_to_carry_on(folder)
 
     record = train(arguments(after_batches=1000) | {"allowance": TimeAllowance(end=0, planned_updates=10)})
 

@@ -47,7 +47,6 @@ class JobFiles:
                 model=self.model(name),
                 record=self.model(name).with_name("training.json"),
                 gpus=self.gpus,
-                resume=True,
                 **arguments,
             )
         return self.model(name)

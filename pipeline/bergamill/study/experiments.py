@@ -1,13 +1,15 @@
 """One job of the study: train one model, with one segmenter and one seed, and measure it on the test text."""
 
 import random
+import shutil
 from pathlib import Path
 
 import torch
 
+from bergamill import paths
 from bergamill.config.settings import ExperimentSettings
 from bergamill.nmt import runtime
-from bergamill.nmt.train.checkpoint import Checkpoint, fingerprint
+from bergamill.nmt.train.checkpoint import Checkpoint
 from bergamill.study import tasks, vocabularies
 from bergamill.study.harness import ExperimentTrainer
 from bergamill.study.results import Result
@@ -63,8 +65,9 @@ def run(
     """Run the experiment and write its `result`. `weights` gets the model, for tasks that start from it."""
     device = runtime.prepare(threads, gpus)
     torch.manual_seed(settings.training.seed)
-    inputs = [path for path in (vocab, train, dev, other_vocab, start_from) if path]
-    checkpoint = Checkpoint(result.with_name("checkpoint.pt"), fingerprint(settings, inputs))
+    # The workflow deletes this folder if it was left by a job with other settings or data.
+    unfinished = Path(paths.partial_output(str(result)))
+    checkpoint = Checkpoint(unfinished / paths.CHECKPOINT_NAME)
     trainer = ExperimentTrainer(settings.training, checkpoint, device, deadline)
     splits = _read_splits(settings, train, dev, test)
     outcome = _run_task(tasks.Experiment(settings, vocabularies.load(vocab), splits, trainer), other_vocab, start_from)
@@ -80,3 +83,4 @@ def run(
         curve=outcome.history.validations,
     )
     write_json(result, record)
+    shutil.rmtree(unfinished)

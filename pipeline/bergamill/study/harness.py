@@ -4,7 +4,6 @@ import random
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
 import torch
@@ -96,5 +95,4 @@ class ExperimentTrainer:
         stop_monitor = StopMonitor(self.deadline)
         with stop_monitor.catch_signals():
             history = train(trainer, stream, measure, self.checkpoint, stop_monitor)
-        Path(self.checkpoint.path).unlink(missing_ok=True)
         return trainer.smoothed, history

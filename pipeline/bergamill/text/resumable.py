@@ -9,12 +9,9 @@ from bergamill.text.streams import Row, count_lines, read_rows, write_rows
 
 
 class ResumableOutput:
-    def __init__(self, path: Path, resume: bool) -> None:
-        """Without `resume`, the parts that an earlier job left are thrown away."""
+    def __init__(self, path: Path) -> None:
         self._path = path
         self._folder = Path(paths.partial_output(str(path)))
-        if not resume:
-            shutil.rmtree(self._folder, ignore_errors=True)
         self._parts: list[Path] = []
         while self._next_part().exists():
             self._parts.append(self._next_part())

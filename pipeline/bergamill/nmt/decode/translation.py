@@ -140,11 +140,10 @@ def run(
     translated: Path,
     threads: int = 1,
     gpus: int = 0,
-    resume: bool = False,
 ) -> None:
     """Translate a shard, and write pairs in the run's direction, also when the model is the backward one.
 
-    With `resume`, the lines that a killed job had translated are not translated again.
+    The lines that a killed job had translated are not translated again.
     """
     if settings.origin.kind == "openai":
         from bergamill.llm.translation import LanguageModel, translate_shard
@@ -153,7 +152,7 @@ def run(
         return
     translate = open_translator(models, vocabs, settings, threads, gpus)
     window_lines = settings.options.maxi_batch
-    output = ResumableOutput(translated, resume)
+    output = ResumableOutput(translated)
     done = output.finished_lines
     if done:
         progress.info("Resuming from line %d.", done + 1)

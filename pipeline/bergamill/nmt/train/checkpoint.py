@@ -1,6 +1,5 @@
 """Everything that training needs to carry on, in one file that is replaced atomically."""
 
-import logging
 import shutil
 import zipfile
 from dataclasses import dataclass
@@ -10,22 +9,11 @@ from typing import Any
 import torch
 
 from bergamill import paths
-from bergamill.config.settings import Settings
 from bergamill.errors import UserError
 from bergamill.runs.earlier_training import forget_earlier, link_or_copy
 from bergamill.text.atomic import atomic_path
-from bergamill.text.hashing import digest, file_sha256
 
-log = logging.getLogger(__name__)
 _FORMAT = 1
-
-
-def fingerprint(settings: Settings, inputs: list[Path]) -> str:
-    """Return a digest of the settings that decide the result, and of the input files' contents."""
-    files: list[Path] = []
-    for path in inputs:
-        files += sorted(path.iterdir()) if path.is_dir() else [path]
-    return digest([settings.recorded(), *map(file_sha256, files)])
 
 
 def read_checkpoint(path: Path) -> dict[str, Any]:
@@ -41,17 +29,17 @@ def read_checkpoint(path: Path) -> dict[str, Any]:
 
 @dataclass(frozen=True)
 class Checkpoint:
-    """The checkpoint file of one model, and the copy of its results that is kept once training ends."""
+    """The checkpoint file of one model, and the copy of its results that is kept once training ends.
+
+    Both are taken to be this training's own: before a job starts, the workflow clears away those of any other.
+    """
 
     path: Path
-    # A digest of the settings and data, so that a checkpoint is never resumed under others. It is None where the
-    # workflow's records see to that.
-    fingerprint: str | None
 
     def save(self, state: dict[str, Any]) -> None:
         # Through a Python file, a full disk shows as what it is.
         with atomic_path(self.path) as partial, partial.open("wb") as file:
-            torch.save({"format": _FORMAT, "fingerprint": self.fingerprint, **state}, file)
+            torch.save({"format": _FORMAT, **state}, file)
 
     @property
     def _finished_copies(self) -> Path:
@@ -63,7 +51,7 @@ class Checkpoint:
         Snakemake deletes a job's results if it did not see the job end. The links let `restore` bring them back.
         """
         shutil.rmtree(self._finished_copies, ignore_errors=True)
-        with atomic_path(self._finished_copies / (self.fingerprint or "model")) as partial:
+        with atomic_path(self._finished_copies / "model") as partial:
             partial.mkdir()
             for result in results:
                 link_or_copy(result, partial / result.name)
@@ -71,8 +59,9 @@ class Checkpoint:
         forget_earlier(self.path.parent)
 
     def restore(self, results: list[Path]) -> bool:
-        """Bring back the results of a finished training with these settings and data; return whether there was one."""
-        for folder in self._finished_copies.glob(self.fingerprint or "[!.]*"):
+        """Bring back the results of a finished training, and return whether there was one."""
+        # The copy's folder may have any name. A hidden one is half written.
+        for folder in self._finished_copies.glob("[!.]*"):
             copies = [folder / result.name for result in results]
             # A link is damaged together with its file.
             if all(copy.exists() and (copy.suffix != ".npz" or zipfile.is_zipfile(copy)) for copy in copies):
@@ -84,13 +73,5 @@ class Checkpoint:
         return False
 
     def load(self) -> dict[str, Any] | None:
-        """Return the saved state, or None. A checkpoint of other settings or data is renamed and not used."""
-        if not self.path.exists():
-            return None
-        state = read_checkpoint(self.path)
-        if self.fingerprint in (None, state["fingerprint"]):
-            return state
-        aside = self.path.with_suffix(f".{state['fingerprint']}.pt")
-        self.path.replace(aside)
-        log.warning("The checkpoint was made under other settings or data. Starting afresh; it is now %s.", aside)
-        return None
+        """Return the saved state, or None if there is none."""
+        return read_checkpoint(self.path) if self.path.exists() else None

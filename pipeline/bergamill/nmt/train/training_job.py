@@ -16,7 +16,7 @@ from bergamill.nmt.models.npz import StoredModel
 from bergamill.nmt.models.pretrained_folder import CHECKPOINT, RECORD, load_vocabs, weights_file
 from bergamill.nmt.models.weights import build_model, copy_matching, load_model, to_stored
 from bergamill.nmt.train.carrying_on import prepare_checkpoint
-from bergamill.nmt.train.checkpoint import Checkpoint, fingerprint, read_checkpoint
+from bergamill.nmt.train.checkpoint import Checkpoint, read_checkpoint
 from bergamill.nmt.train.curves import PROGRESS, Curves
 from bergamill.nmt.train.feed_choice import open_message_reader, open_stream
 from bergamill.nmt.train.finetuning import finetuning_helped
@@ -89,19 +89,14 @@ def run(
     gpus: int = 0,
     deadline: float | None = None,
     allowance: TimeAllowance | None = None,
-    resume: bool = False,
 ) -> None:
     """Train one model, resuming from its checkpoint if there is one.
 
-    `corpora` come in the order in which the curriculum first names them. With `resume`, the caller vouches that the
-    checkpoint is this training's own. Without it, it must have been made from these very files and settings.
+    `corpora` come in the order in which the curriculum first names them.
     """
     device = runtime.prepare(threads, gpus, int(os.environ.get("LOCAL_RANK", 0)))
     group = ProcessGroup.join(on_gpus=gpus > 0)
-    inputs = [*corpora, dev, *vocabs, *filter(None, [start_from, weights])]
-    # Only the main process uses the checkpoint, so the others need not hash the inputs.
-    expected = fingerprint(settings, inputs) if group.is_main and not resume else None
-    checkpoint = Checkpoint(model.with_name(paths.CHECKPOINT_NAME), expected)
+    checkpoint = Checkpoint(model.with_name(paths.CHECKPOINT_NAME))
     already_finished = group.is_main and checkpoint.restore([model, record])
     if group.broadcast(already_finished):
         progress.info("This model was trained to its end before, and is taken from the copy that was kept.")

@@ -119,15 +119,12 @@ def run(
     shards: Path,
     weights: Path | None = None,
     threads: int = 1,
-    resume: bool = False,
 ) -> None:
     """Write a corpus as shards. They are the same for any number of threads.
 
-    With `resume`, the shards that an interrupted job had finished are not encoded again.
+    The shards that an interrupted job had finished are not encoded again.
     """
     finished = Path(paths.partial_output(str(shards)))
-    if not resume:
-        shutil.rmtree(finished, ignore_errors=True)
     training = settings.training
     vocabularies = load_vocabs(vocabs, training.origin, training.backward)
     lines = partial(_weighted_lines, corpus, weights, training.backward)
