@@ -44,7 +44,6 @@ def student(name: str, changes: dict[str, Any], preset: str = "laptop", seed: in
         best_model="chrf",
         seed=seed,
         pair=Languages(src="en", trg="de"),
-        cases_by_language=True,
     )
 
 

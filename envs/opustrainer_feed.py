@@ -114,7 +114,11 @@ def blocks(request: dict[str, Any]) -> Iterator[dict[str, Any]]:
     """Yield the curriculum's blocks, from the request's state or stage on."""
     curriculum = CurriculumLoader().load(request["curriculum"], basepath=".")
     curriculum = replace(curriculum, modifiers=[CombinedModifier(curriculum.modifiers)])
-    reader = WeightedReader if request.get("has_weights") else DatasetReader
+
+    def reader(dataset: Dataset, *arguments: Any, **options: Any) -> DatasetReader:
+        kind = WeightedReader if dataset.files[0] in request["weighted"] else DatasetReader
+        return kind(dataset, *arguments, **options)
+
     trainer = Trainer(curriculum, reader=reader, tmpdir=request["scratch"])
     if request["state"]:
         trainer.restore(parse_state(request["state"]))

@@ -38,7 +38,6 @@ def settings(trg="de", **rates):
         best_model="chrf",
         seed=1,
         pair=Languages(src="en", trg=trg),
-        cases_by_language=True,
     )
 
 

@@ -1,5 +1,4 @@
 import json
-from collections import Counter
 
 import pytest
 
@@ -68,17 +67,16 @@ def test_a_capped_corpus_is_the_same_each_time(tmp_path, files):
     assert first[1] == {"not-sampled": 1450}
 
 
-def test_a_weight_repeats_or_thins_a_datasets_sources_in_any_corpus(tmp_path):
+def test_a_datasets_weight_follows_its_sources_into_any_corpus(tmp_path):
     heavy, light, plain = toy.TRAIN[:100], toy.TRAIN[100:1100], toy.TRAIN[1100:]
     corpora = [toy.write_tsv(tmp_path / "heavy", heavy), toy.write_tsv(tmp_path / "light", light)]
     weighting.run(settings=WeightSettings(weights=(3, 0.5)), corpora=corpora, weights=tmp_path / "weights.npy")
 
-    seen = Counter(
-        src for src, _ in weighting.repeated([(src, "other") for src, _ in toy.TRAIN], tmp_path / "weights.npy", seed=1)
-    )
+    rows = [(src, "other") for src, _ in toy.TRAIN]
 
-    assert ({seen[src] for src, _ in heavy}, {seen[src] for src, _ in plain}) == ({3}, {1})
-    assert sum(seen[src] for src, _ in light) == pytest.approx(500, abs=50)
+    found = [weight for _, weight in weighting.with_weights(rows, tmp_path / "weights.npy")]
+
+    assert found == [3] * len(heavy) + [0.5] * len(light) + [1] * len(plain)
 
 
 def test_an_emptied_corpus_stops_the_run_only_if_the_run_needs_it(tmp_path, files, caplog):

@@ -78,7 +78,7 @@ def test_a_test_sentence_is_left_out_in_any_pair_and_the_rest_is_tagged(tmp_path
 
 def test_a_tag_comes_through_augmentation_and_languages_are_never_joined(tmp_path):
     settings = train_settings(load_config([toy.write_config(tmp_path)]), "student")
-    changes = {"augmentation": Augmentation(upper_case=1, joining=1), "cases_by_language": True}
+    changes = {"augmentation": Augmentation(upper_case=1, joining=1)}
     lines = ["hola\tmaitei\t__misc0__ 0-0", "sol\tsun\t0-0", "luna\tjasy\t__misc0__ 0-0"]
 
     tagged, own = augmented_pairs(lines, settings.model_copy(update=changes), random.Random(0), Counter())

@@ -93,7 +93,7 @@ def test_a_resumed_run_ends_with_the_weights_of_an_unbroken_one(files, monkeypat
     )
     augmentation = NOISY.model_copy(update={"copying": 0.3, "stutter": 0.1})
     pair = Languages(src="en", trg="de")
-    chosen = chosen.model_copy(update={"augmentation": augmentation, "pair": pair, "cases_by_language": True})
+    chosen = chosen.model_copy(update={"augmentation": augmentation, "pair": pair})
     whole, broken = files("whole", chosen), files("broken", chosen)
     caplog.set_level("INFO")
 
@@ -219,10 +219,11 @@ def test_training_goes_on_without_back_translations_that_were_all_dropped(files,
 
 def test_a_fractional_weight_samples_anew_each_epoch_and_the_same_after_a_resume(files, tmp_path):
     stages = (Stage(name="train", mix={"parallel": 1}, until="parallel", epochs=10),)
-    chosen = settings(stages, Augmentation()).model_copy(update={"resamples_weights": True})
+    chosen = settings(stages, Augmentation())
     corpora = {"parallel": files("run", chosen)["corpora"][0]}
     light = toy.write_tsv(tmp_path / "light", toy.TRAIN[:100])
-    weighting.run(settings=WeightSettings(weights=(0.3,)), corpora=[light], weights=tmp_path / "weights.npy")
+    heavy = toy.write_tsv(tmp_path / "heavy", toy.TRAIN[190:200])
+    weighting.run(settings=WeightSettings(weights=(0.3, 3)), corpora=[light, heavy], weights=tmp_path / "weights.npy")
 
     with open_feed(chosen, corpora, tmp_path / "weights.npy") as feed:
         blocks = list(feed.blocks(None))
@@ -230,7 +231,8 @@ def test_a_fractional_weight_samples_anew_each_epoch_and_the_same_after_a_resume
 
     seen = Counter(line.split("\t")[0] for block in blocks for line in block.lines)
     light_counts = [seen[src] for src, _ in toy.TRAIN[:100]]
-    assert {seen[src] for src, _ in toy.TRAIN[100:200]} <= {10, 11}
+    assert {seen[src] for src, _ in toy.TRAIN[100:190]} <= {10, 11}
+    assert {seen[src] for src, _ in toy.TRAIN[190:200]} <= {30, 31, 32, 33}
     assert np.mean(light_counts) == pytest.approx(3, abs=0.6)
     assert light_counts.count(0) < 10
 

@@ -210,10 +210,6 @@ class TrainSettings(Settings):
     pair: Languages | None = None
     # Whether it takes the shape of the model that it starts from, in the place of the one in the options.
     takes_shape: bool = False
-    # Whether a weight's fraction is drawn anew for each epoch, and not once for the whole training.
-    resamples_weights: bool = False
-    # Capitals follow each side's language and spare placeholders. Without it they are OpusTrainer's.
-    cases_by_language: bool = False
     # The model that it starts from is kept, unless the trained one is better beyond noise.
     must_beat_start: bool = False
     # The last model is kept, and not the best on the dev set, which cannot show that corrections are learnt.

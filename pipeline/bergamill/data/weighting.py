@@ -1,6 +1,5 @@
 """Weight datasets in the training mix. A weight belongs to a source sentence, so it reaches the student too."""
 
-import random
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -47,10 +46,3 @@ def with_weights(rows: Iterable[Row], weights: Path) -> Iterator[tuple[Row, floa
             indices = np.searchsorted(known_hashes, hashes).clip(max=len(known_hashes) - 1)
             found = np.where(known_hashes[indices] == hashes, weight_bits[indices].view(np.float64), 1)
         yield from zip(block, found.tolist(), strict=True)
-
-
-def repeated(rows: Iterable[Row], weights: Path, seed: int) -> Iterator[Row]:
-    """Yield each row as many times as its weight says, rounding a fraction up or down at random."""
-    rng = random.Random(seed)
-    for row, weight in with_weights(rows, weights):
-        yield from [row] * int(weight + rng.random())

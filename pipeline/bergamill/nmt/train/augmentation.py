@@ -43,8 +43,7 @@ def _undo_damage_to_tokens(fields: list[str]) -> list[str]:
     return fields
 
 
-def _recase(pair: LinkedPair, settings: TrainSettings, languages: Languages, rng: random.Random) -> LinkedPair:
-    rates = settings.augmentation
+def _recase(pair: LinkedPair, rates: Augmentation, languages: Languages, rng: random.Random) -> LinkedPair:
     draw = rng.random()
     if draw >= rates.upper_case + rates.title_case:
         return pair
@@ -115,7 +114,6 @@ def _augment_rows(
     pairs = []
     for item in items:
         gets_noise = rng.random() < rates.inline_noise
-        # A run without copying draws nothing for it, so that its batches stay as they were.
         gets_tokens = insert_tokens is not None and rng.random() < rates.copying
         if isinstance(item, LinkedPair):
             pair = item
@@ -133,8 +131,7 @@ def _augment_rows(
             pair = pair.with_inline_noise(rng)
         if insert_tokens and gets_tokens:
             pair = insert_tokens(pair)
-        if settings.cases_by_language:
-            pair = _recase(pair, settings, languages, rng)
+        pair = _recase(pair, rates, languages, rng)
         if rates.no_break_space and rng.random() < rates.no_break_space:
             pair = _with_no_break_space(pair, rng)
         pairs.append(pair)

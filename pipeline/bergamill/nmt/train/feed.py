@@ -6,14 +6,14 @@ import tempfile
 from collections.abc import Generator, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from itertools import islice, repeat
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from bergamill.config.layout import UNWEIGHTED_CORPORA
 from bergamill.config.options import Training
 from bergamill.config.settings import TrainSettings
-from bergamill.data.weighting import repeated, with_weights
+from bergamill.data.weighting import with_weights
 from bergamill.errors import UserError
 from bergamill.text.streams import Row, read_rows, write_rows
 from bergamill.toolchain.opustrainer import answers
@@ -34,15 +34,15 @@ class Feed:
     curriculum: dict[str, Any]
     block_lines: int
     scratch: Path
-    # Whether each line of the datasets starts with its weight.
-    has_weights: bool = False
+    # The files of the datasets whose lines start with a weight.
+    weighted: list[Path]
 
     def blocks(self, state: dict[str, Any] | None, skip_to: str | None = None) -> Generator[Block, None, None]:
         request = {
             "curriculum": self.curriculum,
             "block_lines": self.block_lines,
             "scratch": str(self.scratch),
-            "has_weights": self.has_weights,
+            "weighted": [str(path) for path in self.weighted],
             "state": state,
             "skip_to": skip_to,
         }
@@ -51,17 +51,9 @@ class Feed:
 
 
 def opustrainer_modifiers(settings: TrainSettings) -> list[dict[str, float]]:
-    """Return the modifiers of OpusTrainer's config. Inline noise is not among them: `examples` adds that."""
+    """Return the modifiers of OpusTrainer's config. Capitals and inline noise are left to `augmentation`."""
     rates = settings.augmentation
-    modifiers = {
-        "UpperCase": rates.upper_case,
-        "TitleCase": rates.title_case,
-        "RemoveEndPunct": rates.remove_end_punct,
-        "Typos": rates.typos,
-        "Noise": rates.noise,
-    }
-    if settings.cases_by_language:
-        del modifiers["UpperCase"], modifiers["TitleCase"]
+    modifiers = {"RemoveEndPunct": rates.remove_end_punct, "Typos": rates.typos, "Noise": rates.noise}
     return [{name: rate} for name, rate in modifiers.items() if rate]
 
 
@@ -121,15 +113,13 @@ def _unpack(corpus: Path, unpacked: Path, settings: TrainSettings, weights: Path
     """Write a corpus as OpusTrainer reads it, and return about how many lines an epoch has."""
     # A pair that the aligner could not link has an empty third field, and is left out.
     rows: Iterator[Row] = (row for row in read_rows(corpus) if all(row))
-    if weights and not settings.resamples_weights:
-        rows = repeated(rows, weights, settings.seed)
-    if not settings.resamples_weights:
+    if not weights:
         return write_rows(unpacked, (row[::-1] if settings.backward else row for row in rows))
     epoch_lines = 0.0
 
     def weighted_rows() -> Iterator[Row]:
         nonlocal epoch_lines
-        for row, weight in with_weights(rows, weights) if weights else zip(rows, repeat(1.0)):
+        for row, weight in with_weights(rows, weights):
             epoch_lines += weight
             yield str(weight), *(row[::-1] if settings.backward else row)
 
@@ -143,13 +133,14 @@ def open_feed(settings: TrainSettings, corpora: dict[str, Path], weights: Path |
     with tempfile.TemporaryDirectory(prefix="bergamill-feed-") as scratch:
         datasets = {name: Path(scratch) / f"{name}.tsv" for name in corpora}
         sizes = []
+        weighted = []
         for name, corpus in corpora.items():
             own_weights = None if name in UNWEIGHTED_CORPORA else weights
             sizes.append(_unpack(corpus, datasets[name], settings, own_weights))
             if not sizes[-1]:
                 raise empty_corpus_error(corpus)
-        wanted = block_lines(settings.options)
+            if own_weights:
+                weighted.append(datasets[name])
         # Stages end between blocks, so a block should not hold several epochs.
-        yield Feed(
-            curriculum(settings, datasets), max(100, min(wanted, min(sizes))), Path(scratch), settings.resamples_weights
-        )
+        lines = max(100, min(block_lines(settings.options), *sizes))
+        yield Feed(curriculum(settings, datasets), lines, Path(scratch), weighted)

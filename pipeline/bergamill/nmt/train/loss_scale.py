@@ -32,7 +32,7 @@ class LossScale:
         self.diverged |= self.scale < _MIN_SCALE
 
     def state_dict(self) -> dict[str, Any]:
-        """Return the state under the names of torch's GradScaler, which older checkpoints hold."""
+        """Return the state under the names of torch's GradScaler."""
         return {"scale": float(self.scale), "_growth_tracker": int(self._clean_updates)} if self.adapts else {}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:

@@ -35,7 +35,6 @@ def encode_settings(config: Config, model: str) -> EncodeSettings:
         seed=config.experiment.seed,
         backward=training.backward,
         pair=training.pair,
-        cases_by_language=training.cases_by_language,
         origin=ModelOrigin(has_own_vocab=training.origin.has_own_vocab),
     )
     return EncodeSettings(training=reduced, min_lines=config.experiment.feed_lines)

@@ -90,10 +90,6 @@ def _seed_offset(model: str) -> int:
     return {"backward": 0, "student": 1000, "student-finetuned": 2000}[model]
 
 
-def _has_fractional_weight(config: Config) -> bool:
-    return any(config.options(dataset).weight % 1 for dataset in Layout(config).weighted_datasets)
-
-
 def train_settings(config: Config, model: str) -> TrainSettings:
     is_backward = model == "backward"
     is_finetuned = model == "student-finetuned"
@@ -112,8 +108,6 @@ def train_settings(config: Config, model: str) -> TrainSettings:
         backward=is_backward,
         takes_shape=is_finetuned or config.continuation.model(model) is not None,
         eight_bit=is_finetuned,
-        resamples_weights=_has_fractional_weight(config),
-        cases_by_language=not is_backward,
         must_beat_start=is_finetuned,
         keeps_last=Layout(config).is_update and model == "student",
         budget_extensions=config.resolved.budget.extensions_of(model) if config.resolved.budget else 0,
