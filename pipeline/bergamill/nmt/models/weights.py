@@ -9,9 +9,9 @@ from torch import Tensor
 from bergamill.config.options import Shape
 from bergamill.errors import UserError
 from bergamill.nmt.models.frozen import MissingWeightError
-from bergamill.nmt.models.frozen_rnn import FrozenRnn
 from bergamill.nmt.models.frozen_transformer import FrozenTransformer
 from bergamill.nmt.models.marian_options import untrainable_kind
+from bergamill.nmt.models.marian_rnn import MarianRnn
 from bergamill.nmt.models.model import Architecture, Model, QuantizableLinear
 from bergamill.nmt.models.npz import StoredModel, marian_config
 from bergamill.nmt.models.rnn import AttentionalRnn
@@ -75,7 +75,7 @@ def _lacks_weight(name: object, weight: object) -> UserError:
 def frozen_model(stored: StoredModel, name: object) -> Model:
     """Return a model of a kind that cannot be trained, having tried it on one piece. Errors call it `name`."""
     try:
-        model = FrozenRnn(stored) if stored.shape.type == "s2s" else FrozenTransformer(stored)
+        model = MarianRnn(stored) if stored.shape.type == "s2s" else FrozenTransformer(stored)
         piece = torch.tensor([[EOS]])
         model.output(model(piece, piece == EOS, piece).hidden)
     except MissingWeightError as error:

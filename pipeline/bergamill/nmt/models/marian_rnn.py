@@ -25,7 +25,7 @@ def _with_joined_cells(stored: StoredModel) -> StoredModel:
     return replace(stored, weights=weights)
 
 
-class FrozenRnn(FrozenModel):
+class MarianRnn(FrozenModel):
     """A bidirectional GRU, and a decoder of two GRU cells with additive attention between them."""
 
     def __init__(self, stored: StoredModel) -> None:
