@@ -12,7 +12,7 @@ from bergamill.config.options import Training
 from bergamill.nmt.batches import Batch, Example
 from bergamill.nmt.models import quantization
 from bergamill.nmt.models.loss import TrainingLoss, alignment_guidance, guidance_loss, to_tensors
-from bergamill.nmt.models.transformer import Transformer, with_positions
+from bergamill.nmt.models.transformer import Transformer
 from bergamill.vocab.pieces import EOS
 from test_models import each_kind, gradients, random_model
 
@@ -31,22 +31,35 @@ def ragged_batch(count, longest, seed=0):
     return Batch.of(examples)
 
 
+def attention_weights(block, outputs, src_mask):
+    """Return [batch, heads, length, source], from what each linear layer has put out."""
+    queries, keys = (outputs[layer].unflatten(-1, (2, -1)).transpose(1, 2) for layer in (block.query, block.key))
+    scores = queries @ keys.mT / math.sqrt(keys.size(-1))
+    return scores.masked_fill(~src_mask[:, None, None], -math.inf).softmax(-1)
+
+
 def plain_loss(model, batch):
     src, src_mask, trg, trg_mask, links = to_tensors(batch, torch.device("cpu"))
-    hidden, attention = model(src, src_mask, trg, with_attention=True)
+    outputs = {}
+    hooks = [
+        layer.register_forward_hook(lambda layer, _, output: outputs.update({layer: output}))
+        for layer in quantization.linear_layers(model)
+    ]
+    hidden = model(src, src_mask, trg)
+    for hook in hooks:
+        hook.remove()
     counts = trg_mask.float()
-    for row, src_place, trg_place in links:
+    for row, src_place, trg_place in links if model.architecture.joint else ():
         if src[row, src_place] == trg[row, trg_place] != EOS:
             counts[row, trg_place] = 3 * trg_mask[row, trg_place]
     loss = (F.cross_entropy(model.output(hidden).mT, trg, reduction="none", label_smoothing=0.1) * counts).sum()
     if not isinstance(model, Transformer):
         return loss
+    attention = attention_weights(model.decoder[-1].context, outputs, src_mask)[:, 0]
     row, src_place, trg_place = links.T
     links_of_piece = (links[:, None, ::2] == links[:, ::2]).all(-1).sum(1)
     loss = loss - 0.3 * ((attention[row, trg_place, src_place] + 1e-6).log() / links_of_piece).sum()
-    block = model.encoder[0].attention
-    x = with_positions(F.embedding(src, model.src_embeddings), 0, 0)
-    first_layer = block.weights(x, block.keys_and_values(x)[0], src_mask[:, None, None], heads=2)
+    first_layer = attention_weights(model.encoder[0].attention, outputs, src_mask)
     for distance in (1, 2):
         on_neighbour = first_layer[:, distance - 1].diagonal(-distance, dim1=1, dim2=2)
         loss = loss - 0.2 * ((on_neighbour + 1e-6).log() * src_mask[:, distance:]).sum()

@@ -1,6 +1,7 @@
 """Models, search and the fast paths, each against a plain way of computing the same."""
 
 import itertools
+from dataclasses import replace
 
 import pytest
 import torch
@@ -15,6 +16,7 @@ from bergamill.nmt.decode.ctranslate import Translator
 from bergamill.nmt.decode.search import search, search_batch
 from bergamill.nmt.models import kernels
 from bergamill.nmt.models.loss import log_probabilities, to_tensors
+from bergamill.nmt.models.transformer import Transformer
 from bergamill.nmt.models.weights import build_model, load_model, to_stored
 from bergamill.nmt.train.optimizer import orthogonalise
 from bergamill.nmt.train.schedule import learning_rate
@@ -32,6 +34,13 @@ SHAPES = {
     "teacher": Shape(**SIZES),
     "student": Shape(**SIZES, transformer_decoder_autoreg="rnn"),
     "s2s": Shape(**SIZES, type="s2s"),
+    "pre-norm teacher": Shape(**SIZES),
+    "pre-norm student": Shape(**SIZES, transformer_decoder_autoreg="rnn"),
+}
+# Only models from Marian have these.
+VARIANTS = {
+    "pre-norm teacher": {"pre_norm": True, "tied": False, "joint": False},
+    "pre-norm student": {"pre_norm": True, "tied": False, "decoder_dim_ffn": 40},
 }
 each_kind = pytest.mark.parametrize("kind", SHAPES)
 
@@ -39,6 +48,8 @@ each_kind = pytest.mark.parametrize("kind", SHAPES)
 def random_model(kind, vocabs, seed=0):
     torch.manual_seed(seed)
     model = build_model(SHAPES[kind], vocabs).eval()
+    if kind in VARIANTS:
+        model = Transformer(replace(model.architecture, **VARIANTS[kind])).eval()
     with torch.no_grad():
         for parameter in model.parameters():
             parameter.add_(0.2 * torch.randn_like(parameter))
@@ -64,7 +75,7 @@ def test_decoding_step_by_step_equals_decoding_at_once(kind, vocabs):
 
     steps = [model.step(previous, state) for previous in [None, *trg.unbind(1)[:-1]]]
 
-    torch.testing.assert_close(torch.stack(steps, 1), model(src, src_mask, trg).hidden, atol=1e-4, rtol=1e-4)
+    torch.testing.assert_close(torch.stack(steps, 1), model(src, src_mask, trg), atol=1e-4, rtol=1e-4)
 
 
 @each_kind
@@ -97,8 +108,9 @@ def test_results_do_not_depend_on_batching(vocabs):
     )
 
 
-def test_ctranslate2_computes_our_teacher(vocabs):
-    model, sources = random_model("teacher", vocabs), [example.src for example in examples(vocabs)]
+@pytest.mark.parametrize("kind", ["teacher", "pre-norm teacher"])
+def test_ctranslate2_computes_our_teacher(kind, vocabs):
+    model, sources = random_model(kind, vocabs), [example.src for example in examples(vocabs)]
     options = Decoding(precision="float32")
 
     theirs = Translator(to_stored(model, vocabs), vocabs, options, threads=1, gpus=0)(sources)
@@ -128,6 +140,26 @@ def test_a_stored_model_loads_as_it_was_and_only_with_its_vocabulary(kind, vocab
     assert log_probabilities(load_model(path, vocabs), batch).equal(log_probabilities(model, batch))
     with pytest.raises(UserError, match="another vocabulary"):
         load_model(path, Vocabs(other, other))
+
+
+def test_parameters_have_the_names_and_the_order_by_which_checkpoints_hold_them(vocabs):
+    def names(block, *layers):
+        linear = [f"{block}.{layer}.{part}" for layer in layers for part in ("weight", "bias")]
+        return [*linear, f"{block}.norm.scale", f"{block}.norm.bias"]
+
+    model = build_model(SHAPES["student"].model_copy(update={"enc_depth": 1, "dec_depth": 1}), vocabs)
+
+    assert list(model.state_dict()) == [
+        "src_embeddings",
+        "output.weight",
+        "output.bias",
+        *names("layers.0.attention", "query", "key", "value", "out"),
+        *names("layers.0.feed_forward", "expand", "reduce"),
+        "layers.1.past.candidate.weight",
+        *names("layers.1.past", "forget"),
+        *names("layers.1.context", "query", "key", "value", "out"),
+        *names("layers.1.feed_forward", "expand", "reduce"),
+    ]
 
 
 def test_the_scan_and_its_gradients_are_those_of_a_loop():

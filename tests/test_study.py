@@ -18,7 +18,7 @@ SHAPE = Shape(dim_emb=16, enc_depth=2, transformer_heads=2, transformer_dim_ffn=
 
 def hidden(model, *rows):
     ids = torch.tensor(rows)
-    return model(ids, ids >= 0, ids).hidden
+    return model(ids, ids >= 0, ids)
 
 
 @pytest.mark.parametrize("causal", [True, False])

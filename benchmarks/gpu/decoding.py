@@ -2,6 +2,7 @@
 
 import importlib.util
 from collections.abc import Sequence
+from dataclasses import replace
 
 import torch
 
@@ -15,7 +16,8 @@ from bergamill.nmt.decode.search import search
 from bergamill.nmt.models import quantization
 from bergamill.nmt.models.loss import log_probabilities
 from bergamill.nmt.models.model import Model
-from bergamill.nmt.models.weights import frozen_model, to_stored
+from bergamill.nmt.models.transformer import Transformer
+from bergamill.nmt.models.weights import to_stored
 
 _BEAM = Decoding(beam_size=3, precision="float32")
 # Among a random model's hypotheses there are near ties, which the order of a sum can turn.
@@ -30,7 +32,7 @@ def _models(kind: str) -> list[Model]:
     if kind == "ensemble":
         return [small_model("teacher", seed) for seed in (1, 2)]
     if kind == "given":
-        return [frozen_model(to_stored(small_model("teacher"), small_vocabs()), kind)]
+        return [Transformer(replace(small_model("teacher").architecture, pre_norm=True, tied=False)).eval()]
     return [small_model(kind)]
 
 

@@ -19,10 +19,9 @@ from bergamill.errors import UserError
 from bergamill.nmt.decode import rescoring
 from bergamill.nmt.decode.search import search
 from bergamill.nmt.decode.translation import TextTranslator
-from bergamill.nmt.models.frozen_transformer import FrozenTransformer
 from bergamill.nmt.models.npz import StoredModel
 from bergamill.nmt.models.pretrained_folder import RECORD, own_vocabs
-from bergamill.nmt.models.weights import build_model, to_stored
+from bergamill.nmt.models.weights import build_model, from_stored, to_stored
 from bergamill.steps import load_step
 from bergamill.steps.common.keys import ModelKey
 from bergamill.text.atomic import read_json
@@ -116,7 +115,7 @@ def test_an_untied_model_may_have_an_ssru_decoder(vocabs):
     tied = build_model(Shape(**sizes, transformer_decoder_autoreg="rnn"), vocabs).eval()
     stored = to_stored(tied, vocabs)
     weights = stored.weights | {"decoder_ff_logit_out_W": stored.weights["Wemb"].T}
-    untied = FrozenTransformer(StoredModel(weights, stored.config | {"tied-embeddings-all": False}))
+    untied = from_stored(StoredModel(weights, stored.config | {"tied-embeddings-all": False}), "untied")
     sources = vocabs.src.encode([src for src, _ in toy.TEST[:3]])
 
     assert search([untied], sources, Decoding(beam_size=2)) == search([tied], sources, Decoding(beam_size=2))

@@ -75,9 +75,9 @@ def _check_untrainable(model: StoredModel, source: Source, settings: GivenModelS
             " Set `mode: use`."
         )
     # Imported here, because torch takes seconds to start.
-    from bergamill.nmt.models.weights import frozen_model
+    from bergamill.nmt.models.weights import from_stored
 
-    frozen_model(model, source.name)
+    from_stored(model, source.name)
 
 
 def _check_sums(folder: Folder, model: Source, vocabs: Vocabs, shortlist: NamedContent | None) -> None:

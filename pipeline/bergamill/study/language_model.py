@@ -8,8 +8,12 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from bergamill.config.options import Shape
-from bergamill.nmt.models.model import Architecture, Decoded, Model, State
-from bergamill.nmt.models.transformer import EncoderLayer, initialize_layers, with_positions
+from bergamill.nmt.models.architecture import Architecture
+from bergamill.nmt.models.embedding import Pieces, embed_source
+from bergamill.nmt.models.kernels import dropout
+from bergamill.nmt.models.model import Model, State
+from bergamill.nmt.models.padded_layout import PaddedLayout
+from bergamill.nmt.models.transformer import EncoderLayer, initialize_layers
 
 
 class LanguageModel(Model):
@@ -18,19 +22,20 @@ class LanguageModel(Model):
         super().__init__(Architecture(shape, vocab_size, labels or vocab_size, joint=not labels))
         self.causal = causal
         self.dropout = dropout
-        layers = [EncoderLayer(f"encoder_l{number + 1}", shape, dropout) for number in range(shape.enc_depth)]
+        layers = [EncoderLayer(f"encoder_l{n + 1}", self.architecture, dropout) for n in range(shape.enc_depth)]
         self.layers = nn.ModuleList(layers)
         initialize_layers(layers, [])
 
-    def forward(self, src: Tensor, src_mask: Tensor, trg: Tensor, with_attention: bool = False) -> Decoded:
+    def forward(self, src: Tensor, src_mask: Tensor, trg: Tensor) -> Tensor:
         mask = src_mask[:, None, None, :]
         if self.causal:
             mask = mask & torch.ones(src.size(1), src.size(1), dtype=torch.bool, device=src.device).tril()
-        dropout = self.dropout if self.training else 0
-        x = with_positions(F.embedding(src, self.src_embeddings), 0, dropout)
+        layout = PaddedLayout(self.architecture.shape.transformer_heads, mask)
+        embedded = embed_source(Pieces.padded(src), self.src_embeddings)
+        x = layout.rows(dropout(embedded, self.dropout if self.training else 0))
         for layer in self.layers:
-            x = layer(x, mask)
-        return Decoded(x, None)
+            x = layer(x, layout)
+        return x.exact
 
     def start(self, src: Tensor, src_mask: Tensor) -> State:
         """Return the state from which `step` continues the prompts."""
@@ -49,4 +54,4 @@ class LanguageModel(Model):
             lengths = lengths + 1
         state.history = [ids, lengths]
         mask = torch.arange(ids.size(1), device=ids.device) < lengths[:, None]
-        return self(ids, mask, ids).hidden[rows, lengths - 1]
+        return self(ids, mask, ids)[rows, lengths - 1]

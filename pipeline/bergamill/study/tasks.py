@@ -149,7 +149,7 @@ def _error_rate(model: Model, batches: Sequence[Batch]) -> float:
     errors = 0
     for batch in batches:
         src, src_mask, trg, trg_mask, _ = to_tensors(batch, model.output.bias.device)
-        hidden = model(src, src_mask, trg).hidden[trg_mask]
+        hidden = model(src, src_mask, trg)[trg_mask]
         predictions = model.output(hidden).argmax(-1)
         errors += (predictions != trg[trg_mask]).sum().item()
     return errors / _count_targets(batches)

@@ -14,7 +14,7 @@ import ctranslate2
 from bergamill.config.options import Decoding
 from bergamill.errors import UserError
 from bergamill.nmt.batches import in_batches, is_out_of_memory
-from bergamill.nmt.models.marian_options import norm_options
+from bergamill.nmt.models.marian_options import architecture_of
 from bergamill.nmt.models.npz import StoredModel, marian_config
 from bergamill.nmt.models.positions import position_table
 from bergamill.text.atomic import write_text
@@ -107,7 +107,7 @@ def convert(model: StoredModel, vocabs: Vocabs, folder: Path) -> Path:
     """Convert a Marian transformer inside `folder`, and return the folder that CTranslate2 loads."""
     # CTranslate2's own position signal is not Marian's, and would cost quality without a word.
     positions = {"Wpos": position_table(_POSITIONS, model.shape.dim_emb)}
-    config = marian_config(model.shape, vocabs, model.joint) | norm_options(model)
+    config = marian_config(architecture_of(model), vocabs)
     StoredModel(model.weights | positions, config).write(folder / "model.npz", vocabs)
     vocab_files = [folder / "src.yml", folder / "trg.yml"]
     for path, vocab in zip(vocab_files, vocabs, strict=True):

@@ -27,15 +27,14 @@ def _torch_search(paths: list[Path], vocabs: Vocabs, settings: DecodeSettings, t
     # Imported here, because torch takes seconds to start and CTranslate2 does without it.
     from bergamill.nmt import runtime
     from bergamill.nmt.decode.search import search
-    from bergamill.nmt.models.frozen_transformer import FrozenTransformer
+    from bergamill.nmt.models.transformer import Transformer
     from bergamill.nmt.models.weights import load_model
 
     options = settings.options
     device = runtime.prepare(threads, gpus)
     models = [load_model(path, vocabs).to(device) for path in paths]
     for model in models:
-        if settings.decoder == "marian" and isinstance(model, FrozenTransformer) and model.is_misread_by_marian:
-            model.decodes_as_marian = True
+        if settings.decoder == "marian" and isinstance(model, Transformer) and model.repeat_marians_fault():
             log.warning(
                 "The teacher is a pre-norm transformer, and `teacher-decoder: marian` repeats a fault of Marian's"
                 " decoder that makes such a model translate worse. To run it as it was trained, set ctranslate2."

@@ -14,10 +14,13 @@ from torch import Tensor
 
 from bergamill.config.options import Training
 from bergamill.nmt.batches import Batch
+from bergamill.nmt.models.embedding import embed_source
 from bergamill.nmt.models.kernels import add_product, affine, matmul, round_input
-from bergamill.nmt.models.layouts import Layout, MergedLayout, joined, to_device
+from bergamill.nmt.models.layouts import Rows
+from bergamill.nmt.models.merged_layout import MergedLayout
 from bergamill.nmt.models.model import Model
-from bergamill.nmt.models.packed_transformer import PackedPass
+from bergamill.nmt.models.packed_layout import PackedLayout
+from bergamill.nmt.models.transfer import joined, to_device
 from bergamill.nmt.models.transformer import Transformer
 from bergamill.vocab.pieces import EOS
 
@@ -116,6 +119,15 @@ def neighbour_guidance(batch: Batch, heads: int) -> Guidance:
     return ((sentence * heads + head) * length + place) * length + place - head - 1, np.ones(len(place))
 
 
+def _first_layer_attention(model: Transformer, embedded: Tensor, heads: int, layout: PackedLayout) -> Tensor:
+    """Return where the first heads of the first encoder layer look when nothing is dropped, as flat weights."""
+    block = model.encoder[0].attention
+    x = block.norm.before(Rows(embedded, embedded), layout).exact
+    queries = layout.project_partly(x, block.query, heads * model.head_size)
+    keys = layout.project_partly(x, block.key, heads * model.head_size)
+    return layout.attention_weights(queries, keys, heads, from_target=False)
+
+
 def guidance_loss(attention: Tensor, guidance: Sequence[Guidance], sizes: Sequence[int]) -> Tensor:
     """Return the summed cross-entropy of flat attention weights, of which each batch has one of `sizes`."""
     starts = np.cumsum([0, *sizes[:-1]])
@@ -162,25 +174,25 @@ class TrainingLoss:
         device = self.model.output.bias.device
         src, src_mask, trg, *_ = to_tensors(batch, device)
         with torch.autocast(device.type, self.dtype, enabled=self.dtype != torch.float32):
-            hidden = self.model(src, src_mask, trg).hidden
+            hidden = self.model(src, src_mask, trg)
         return self._cross_entropy(hidden.flatten(0, 1).float(), batches, np.arange(batch.trg.size))
 
-    def _layout(self, batches: Sequence[Batch]) -> Layout:
-        heads = self.model.architecture.shape.transformer_heads
+    def _layout(self, model: Transformer, batches: Sequence[Batch]) -> PackedLayout:
         if self.merged:
-            return MergedLayout(batches, heads, self.model.output.bias.device, self.dtype)
+            return MergedLayout(model, batches, self.dtype, self.alphas)
         from bergamill.nmt.models.tight_layout import TightLayout
 
         (batch,) = batches
-        return TightLayout(batch, heads)
+        return TightLayout(model, batch, self.dtype, self.alphas)
 
     def _transformer_loss(self, model: Transformer, batches: Sequence[Batch]) -> Tensor:
         options = self.options
-        layout = self._layout(batches)
-        packed = PackedPass(model, layout, self.dtype, self.alphas)
-        hidden, attention = packed.decode(with_attention=options.guided_alignment_weight > 0)
+        layout = self._layout(model, batches)
+        embedded = embed_source(layout.source_pieces(), model.src_embeddings)
+        hidden, queries, keys = model.decode(layout.previous_pieces(), model.encode(embedded, layout), layout)
         loss = self._cross_entropy(hidden, batches, layout.trg_slots)
-        if attention is not None:
+        if options.guided_alignment_weight:
+            attention = layout.attention_weights(queries, keys, heads=1, from_target=True)
             sizes = [batch.trg.size * batch.src.shape[1] for batch in batches]
             guidance = [alignment_guidance(batch) for batch in batches]
             loss = loss + options.guided_alignment_weight * guidance_loss(attention, guidance, sizes)
@@ -188,7 +200,7 @@ class TrainingLoss:
             heads = min(_NEIGHBOUR_HEADS, layout.heads)
             sizes = [heads * batch.src.size * batch.src.shape[1] for batch in batches]
             guidance = [neighbour_guidance(batch, heads) for batch in batches]
-            first_layer = packed.first_layer_attention(heads)
+            first_layer = _first_layer_attention(model, embedded, heads, layout)
             loss = loss + options.guided_neighbour_weight * guidance_loss(first_layer, guidance, sizes)
         return loss
 
@@ -237,7 +249,7 @@ def log_probabilities(model: Model, batch: Batch) -> Tensor:
     device = model.output.bias.device
     src, src_mask, trg, *_ = to_tensors(batch, device)
     scored = to_device(np.flatnonzero(batch.trg_mask), device)
-    logits = model.output(model(src, src_mask, trg).hidden.flatten(0, 1)[scored])
+    logits = model.output(model(src, src_mask, trg).flatten(0, 1)[scored])
     per_piece = torch.zeros(trg.numel(), device=device)
     per_piece[scored] = -F.cross_entropy(logits.float(), trg.flatten()[scored], reduction="none")
     return per_piece.view(trg.shape).sum(1)

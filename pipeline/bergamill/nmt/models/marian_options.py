@@ -1,8 +1,8 @@
-"""Which of Marian's architectures can be trained here, which can only be run, and which not even that."""
+"""Read the architecture from the options in a Marian file, and tell which ones are not supported."""
 
 import re
-from typing import Any
 
+from bergamill.nmt.models.architecture import Architecture
 from bergamill.nmt.models.npz import StoredModel
 
 # The values that each of Marian's options may have. None means that the option is absent.
@@ -40,7 +40,7 @@ _TRANSFORMER: _Allowed = {
     "transformer-tied-layers": ([], None),
 }
 _SSRU: _Allowed = {"dec-cell": ("ssru",), "layer-normalization": _OFF}
-# The first value of each is Marian's usual spelling. A `d` is dropout, which changes nothing in a trained model.
+# A `d` is dropout, which changes nothing in a trained model.
 _POST_NORM: _Allowed = {
     "transformer-preprocess": ("", "d", None),
     "transformer-postprocess": ("dan", "an", None),
@@ -65,15 +65,25 @@ def is_early_pre_norm(model: StoredModel) -> bool:
     return is_pre_norm(model) and (int(version[1]), int(version[2])) < (1, 11)
 
 
-def has_tied_output(model: StoredModel) -> bool:
-    """Tell whether the output layer's weight is the target's embeddings."""
-    return bool(model.config.get("tied-embeddings") or model.config.get("tied-embeddings-all"))
+def is_marians_rnn(model: StoredModel) -> bool:
+    """Tell whether it is an s2s that Marian trained. Bergamill's own has other layers, under other names."""
+    return model.config["type"] == "s2s" and "encoder_bi_U" in model.weights
 
 
-def norm_options(model: StoredModel) -> dict[str, Any]:
-    """Return the options that place a transformer's layer norms, in their usual spelling."""
-    allowed = _PRE_NORM if is_pre_norm(model) else _POST_NORM
-    return {key: values[0] for key, values in allowed.items()}
+def architecture_of(model: StoredModel) -> Architecture:
+    config = model.config
+    shape = model.shape
+    shared = model.weights.get("Wemb", ())
+    decoder_dim_ffn = config.get("transformer-decoder-dim-ffn")
+    return Architecture(
+        shape,
+        src_size=len(model.weights.get("encoder_Wemb", shared)),
+        trg_size=len(model.weights.get("decoder_Wemb", shared)),
+        joint=model.joint,
+        tied=bool(config.get("tied-embeddings") or config.get("tied-embeddings-all")),
+        pre_norm=is_pre_norm(model),
+        decoder_dim_ffn=None if decoder_dim_ffn in (0, shape.transformer_dim_ffn) else decoder_dim_ffn,
+    )
 
 
 def unsupported_option(model: StoredModel) -> str | None:
@@ -92,14 +102,13 @@ def unsupported_option(model: StoredModel) -> str | None:
 
 def untrainable_kind(model: StoredModel) -> str | None:
     """Return what kind of model it is, if it is one that translates and scores here but cannot be trained."""
-    config = model.config
-    if config["type"] == "s2s":
-        # Bergamill's own s2s has other layers, under other names.
-        return "one of Marian's s2s models" if "encoder_bi_U" in model.weights else None
-    if is_pre_norm(model):
+    if model.config["type"] == "s2s":
+        return "one of Marian's s2s models" if is_marians_rnn(model) else None
+    architecture = architecture_of(model)
+    if architecture.pre_norm:
         return "a pre-norm transformer"
-    if not has_tied_output(model):
+    if not architecture.tied:
         return "a transformer with an untied output layer"
-    if config.get("transformer-decoder-dim-ffn") not in (None, 0, config.get("transformer-dim-ffn")):
+    if architecture.decoder_dim_ffn:
         return "a transformer whose decoder has a feed-forward width of its own"
     return None

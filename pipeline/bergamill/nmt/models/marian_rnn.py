@@ -1,36 +1,62 @@
 """Marian's shallow `s2s`, which Mozilla's backward models are: GRUs that may have layer norm inside them."""
 
 import math
-from dataclasses import replace
 
 import numpy as np
 import torch
 import torch.nn.functional as F
-from torch import Tensor
+from torch import Tensor, nn
 
-from bergamill.nmt.models.frozen import FrozenModel
-from bergamill.nmt.models.model import State
+from bergamill.nmt.models.marian_options import architecture_of
+from bergamill.nmt.models.model import Model, State
 from bergamill.nmt.models.npz import StoredModel
 
 _CELLS = ("encoder_bi", "encoder_bi_r", "decoder_cell1", "decoder_cell2")
+_OUTPUT = "decoder_ff_logit_l2"
 _NORM_EPSILON = 1e-9
 
 
-def _with_joined_cells(stored: StoredModel) -> StoredModel:
+class MissingWeightError(LookupError):
+    """A model's settings call for a weight that its file lacks."""
+
+
+def _with_joined_cells(stored: StoredModel) -> dict[str, np.ndarray]:
     """Join each cell's weights for its two gates with those for its candidate, since they are normalised together."""
-    weights = dict(stored.weights)
+    weights = stored.with_transposed_output(_OUTPUT)
     for name in (f"{cell}_{kind}" for cell in _CELLS for kind in "WUb"):
         if name in weights and f"{name}x" in weights:
             weights[f"{name}_{name[-1]}x"] = np.concatenate([weights.pop(name), weights.pop(f"{name}x")], axis=1)
-    return replace(stored, weights=weights)
+    return weights
 
 
-class MarianRnn(FrozenModel):
-    """A bidirectional GRU, and a decoder of two GRU cells with additive attention between them."""
+class MarianRnn(Model):
+    """A bidirectional GRU, and a decoder of two GRU cells with additive attention between them.
+
+    It only translates and scores. Its weights keep Marian's names and layout.
+    """
 
     def __init__(self, stored: StoredModel) -> None:
-        super().__init__(_with_joined_cells(stored), "decoder_ff_logit_l2")
+        architecture = architecture_of(stored)
+        super().__init__(architecture)
         self._has_norm = bool(stored.config.get("layer-normalization"))
+        self.weights = nn.ParameterDict()
+        for name, array in _with_joined_cells(stored).items():
+            self.weights[name] = nn.Parameter(torch.from_numpy(array), requires_grad=False)
+        src_name, trg_name = architecture.embedding_names
+        self.src_embeddings = self.weight(src_name)
+        if not architecture.tied:
+            self.untied_embeddings = self.weight(trg_name)
+        self.output.weight = self.weight(trg_name if architecture.tied else f"{_OUTPUT}_Wt")
+        self.output.bias = nn.Parameter(self.vector(f"{_OUTPUT}_b"), requires_grad=False)
+
+    def weight(self, name: str) -> nn.Parameter:
+        if name not in self.weights:
+            raise MissingWeightError(name)
+        return self.weights[name]
+
+    def vector(self, name: str) -> Tensor:
+        """Return a bias or a scale, which Marian stores as one row."""
+        return self.weight(name)[0]
 
     def _project(self, x: Tensor, matrix: str, scale: str, bias: str | None = None) -> Tensor:
         """Multiply by a matrix, normalise if the model does, and add the bias."""
@@ -85,7 +111,8 @@ class MarianRnn(FrozenModel):
         energies = (sums.tanh_() @ self.weight("decoder_U_att")).squeeze(-1)
         return (energies.masked_fill(~mask[:, None], -math.inf).softmax(-1) @ context).flatten(0, 1)
 
-    def decode(self, embedded: Tensor, state: State) -> Tensor:
+    def _decode(self, embedded: Tensor, state: State) -> Tensor:
+        """Read [hypotheses, length, width] embeddings, and return as many states for the output layer."""
         (hidden,) = state.history
         states = []
         attended = []
@@ -98,3 +125,15 @@ class MarianRnn(FrozenModel):
         inputs = [embedded, torch.stack(states, dim=1), torch.stack(attended, dim=1)]
         first, second, third = (self._dense(x, "decoder_ff_logit_l1", str(index)) for index, x in enumerate(inputs))
         return (first + second + third).tanh()
+
+    def forward(self, src: Tensor, src_mask: Tensor, trg: Tensor) -> Tensor:
+        # There is no start token: the first input is a vector of zeros.
+        shifted = F.pad(F.embedding(trg[:, :-1], self.trg_embeddings), (0, 0, 1, 0))
+        return self._decode(shifted, self.start(src, src_mask))
+
+    def step(self, previous: Tensor | None, state: State) -> Tensor:
+        if previous is None:
+            embedded = self.trg_embeddings.new_zeros(len(state.history[0]), 1, self.trg_embeddings.size(1))
+        else:
+            embedded = F.embedding(previous[:, None], self.trg_embeddings)
+        return self._decode(embedded, state)[:, 0]

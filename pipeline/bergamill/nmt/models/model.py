@@ -2,25 +2,15 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import NamedTuple
 
+import torch
 from torch import Tensor, nn
 
-from bergamill.config.options import Shape
+from bergamill.nmt.models.architecture import Architecture
 from bergamill.nmt.models.kernels import linear
 
 # Small, so that what is learnt soon outweighs what was drawn.
 _EMBEDDING_SCALE = 0.4
-
-
-@dataclass(frozen=True)
-class Architecture:
-    """A model's shape, the sizes of its vocabularies, and whether both sides share their embeddings."""
-
-    shape: Shape
-    src_size: int
-    trg_size: int
-    joint: bool
 
 
 @dataclass
@@ -40,11 +30,6 @@ class State:
         self.memory = [tensor.index_select(0, rows) for tensor in self.memory]
 
 
-class Decoded(NamedTuple):
-    hidden: Tensor  # [batch, target, width], ready for the output layer
-    attention: Tensor | None  # [batch, target, source], of the head that places HTML tags
-
-
 class QuantizableLinear(nn.Linear):
     """A matrix product, with the names that Marian gives its weight and bias."""
 
@@ -60,6 +45,10 @@ class QuantizableLinear(nn.Linear):
         return linear(x, self.weight, self.bias)
 
 
+def _random_embeddings(pieces: int, width: int) -> nn.Parameter:
+    return nn.Parameter(torch.empty(pieces, width).normal_(std=_EMBEDDING_SCALE * width**-0.5))
+
+
 class Model(nn.Module, ABC):
     """An encoder and a decoder. Sources are [batch, source] ids with a mask that is true on real pieces."""
 
@@ -67,19 +56,23 @@ class Model(nn.Module, ABC):
         super().__init__()
         self.architecture = architecture
         width = architecture.shape.dim_emb
-        self.output = QuantizableLinear(
-            "Wemb" if architecture.joint else "decoder_Wemb", "decoder_ff_logit_out_b", width, architecture.trg_size
-        )
-        nn.init.normal_(self.output.weight, std=_EMBEDDING_SCALE * width**-0.5)
-        # Target embeddings are the output layer's weight, and so are a joint vocabulary's source ones.
-        self.src_embeddings = self.output.weight
-        if not architecture.joint:
-            self.src_embeddings = nn.Parameter(self.output.weight.new_empty(architecture.src_size, width))
-            nn.init.normal_(self.src_embeddings, std=_EMBEDDING_SCALE * width**-0.5)
+        weight_name = architecture.embedding_names[1] if architecture.tied else "decoder_ff_logit_out_Wt"
+        self.output = QuantizableLinear(weight_name, "decoder_ff_logit_out_b", width, architecture.trg_size)
+        self.output.weight = _random_embeddings(architecture.trg_size, width)
+        is_one_matrix = architecture.joint and architecture.tied
+        self.src_embeddings = self.output.weight if is_one_matrix else _random_embeddings(architecture.src_size, width)
+        if not architecture.tied:
+            self.untied_embeddings = (
+                self.src_embeddings if architecture.joint else _random_embeddings(architecture.trg_size, width)
+            )
+
+    @property
+    def trg_embeddings(self) -> Tensor:
+        return self.output.weight if self.architecture.tied else self.untied_embeddings
 
     @abstractmethod
-    def forward(self, src: Tensor, src_mask: Tensor, trg: Tensor, with_attention: bool = False) -> Decoded:
-        """Decode with the whole target known. Position t has seen the target before t."""
+    def forward(self, src: Tensor, src_mask: Tensor, trg: Tensor) -> Tensor:
+        """Return [batch, target, width] for the output layer. Position t has seen the target before t."""
 
     @abstractmethod
     def start(self, src: Tensor, src_mask: Tensor) -> State:

@@ -12,6 +12,7 @@ import yaml
 
 from bergamill.config.options import Shape
 from bergamill.errors import UserError
+from bergamill.nmt.models.architecture import Architecture
 from bergamill.text.atomic import atomic_path
 from bergamill.vocab.pieces import Vocabs
 
@@ -21,17 +22,18 @@ _OUR_RECORD = "special:bergamill.json"
 _FORMAT = 1
 
 
-def marian_config(shape: Shape, vocabs: Vocabs, joint: bool) -> dict[str, Any]:
-    """Return the settings that Marian reads from a model file. `joint` means one embedding matrix for both sides."""
-    config = shape.shape().model_dump() | {
+def marian_config(architecture: Architecture, vocabs: Vocabs) -> dict[str, Any]:
+    """Return the settings that Marian reads from a model file."""
+    shape = architecture.shape
+    config = shape.model_dump() | {
         "dim-vocabs": [len(vocabs.src), len(vocabs.trg)],
-        "tied-embeddings": not joint,
-        "tied-embeddings-all": joint,
-        "tied-embeddings-src": False,
+        "tied-embeddings": architecture.tied and not architecture.joint,
+        "tied-embeddings-all": architecture.tied and architecture.joint,
+        "tied-embeddings-src": architecture.joint and not architecture.tied,
     }
     if shape.type == "s2s":
         return config | {"enc-depth": 1, "dec-depth": 1}
-    return config | {
+    config |= {
         "dec-cell": "ssru" if shape.transformer_decoder_autoreg == "rnn" else "gru",
         "transformer-ffn-depth": 2,
         "transformer-guided-alignment-layer": "last",
@@ -40,6 +42,11 @@ def marian_config(shape: Shape, vocabs: Vocabs, joint: bool) -> dict[str, Any]:
         "transformer-postprocess-emb": "d",
         "transformer-preprocess": "",
     }
+    if architecture.pre_norm:
+        config |= {"transformer-preprocess": "n", "transformer-postprocess": "da", "transformer-postprocess-top": "n"}
+    if architecture.decoder_dim_ffn:
+        config["transformer-decoder-dim-ffn"] = architecture.decoder_dim_ffn
+    return config
 
 
 def config_bytes(config: dict[str, Any]) -> bytes:
@@ -68,6 +75,13 @@ class StoredModel:
     def joint(self) -> bool:
         """Whether both sides share one embedding matrix."""
         return "Wemb" in self.weights
+
+    def with_transposed_output(self, layer: str) -> dict[str, np.ndarray]:
+        """Return the weights, with an untied output layer as (vocabulary, width). Older Marians store its transpose."""
+        weights = dict(self.weights)
+        if f"{layer}_W" in weights:
+            weights[f"{layer}_Wt"] = weights.pop(f"{layer}_W").T.copy()
+        return weights
 
     def write(self, path: Path, vocabs: Vocabs) -> None:
         record = {"format": _FORMAT, "vocabs": [vocab.sha256 for vocab in vocabs], "languages": list(self.languages)}

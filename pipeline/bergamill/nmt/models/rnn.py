@@ -8,7 +8,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from bergamill.nmt.models.model import Architecture, Decoded, Model, State
+from bergamill.nmt.models.architecture import Architecture
+from bergamill.nmt.models.model import Model, State
 
 # Each direction of the encoder runs by itself, so cuDNN copies its weights. That costs little beside a batch.
 warnings.filterwarnings("ignore", "RNN module weights are not part of single contiguous chunk")
@@ -79,14 +80,14 @@ class AttentionalRnn(Model):
     def _read_out(self, embedded: Tensor, advanced: Tensor) -> Tensor:
         return self.dropout(self.readout(torch.cat([embedded, advanced], dim=-1)))
 
-    def forward(self, src: Tensor, src_mask: Tensor, trg: Tensor, with_attention: bool = False) -> Decoded:
+    def forward(self, src: Tensor, src_mask: Tensor, trg: Tensor) -> Tensor:
         state = self.start(src, src_mask)
-        shifted = F.pad(self._embed(trg[:, :-1], self.output.weight), (0, 0, 1, 0))
+        shifted = F.pad(self._embed(trg[:, :-1], self.trg_embeddings), (0, 0, 1, 0))
         advanced = torch.stack([self._advance(embedded, state) for embedded in shifted.unbind(1)], dim=1)
-        return Decoded(self._read_out(shifted, advanced), None)
+        return self._read_out(shifted, advanced)
 
     def step(self, previous: Tensor | None, state: State) -> Tensor:
-        embeddings = self.output.weight
+        embeddings = self.trg_embeddings
         if previous is None:
             embedded = embeddings.new_zeros(len(state.history[0]), embeddings.size(1))
         else:

@@ -1,5 +1,7 @@
 """The layout of a CPU's training. It is apart from the others because it needs Numba, which a GPU does not."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -7,8 +9,9 @@ from torch import Tensor
 from bergamill.nmt.batches import Batch
 from bergamill.nmt.models import fused
 from bergamill.nmt.models.kernels import dropout_mask
-from bergamill.nmt.models.layouts import Layout, Rows
-from bergamill.nmt.models.transformer import NORM_EPSILON, AddNorm
+from bergamill.nmt.models.layouts import NORM_EPSILON, Rows
+from bergamill.nmt.models.packed_layout import PackedLayout
+from bergamill.nmt.models.transformer import Transformer
 
 # oneDNN compiles a kernel for each shape of product, so the number of rows is a multiple of this.
 _ROW_MULTIPLE = 16
@@ -21,11 +24,11 @@ def _slots_and_starts(used: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.flatnonzero(filled), np.cumsum([0, *filled.reshape(used.shape).sum(1)])
 
 
-class TightLayout(Layout):
+class TightLayout(PackedLayout):
     """One batch without its padding. Compiled loops do all that lies between the matrix products."""
 
-    def __init__(self, batch: Batch, heads: int) -> None:
-        super().__init__([batch], heads, torch.device("cpu"))
+    def __init__(self, model: Transformer, batch: Batch, dtype: torch.dtype, alphas: Mapping[str, float]) -> None:
+        super().__init__(model, [batch], dtype, alphas)
         needed = batch.trg_mask.copy()
         needed[batch.links[:, 0], batch.links[:, 2]] = True
         needed[:, 0] = True
@@ -60,7 +63,7 @@ class TightLayout(Layout):
     def ssru(self, projected: Tensor) -> Tensor:
         return fused.Ssru.apply(projected, self._trg_starts)
 
-    def add_norm(self, norm: AddNorm, x: Rows, change: Tensor) -> Rows:
-        mask = dropout_mask(change, norm.dropout) if norm.training and norm.dropout else None
-        exact, cast = fused.AddNorm.apply(x.exact, change, mask, norm.scale, norm.bias, NORM_EPSILON)
+    def add_norm(self, x: Rows, change: Tensor, dropout_rate: float, scale: Tensor, bias: Tensor) -> Rows:
+        mask = dropout_mask(change, dropout_rate) if dropout_rate else None
+        exact, cast = fused.AddNorm.apply(x.exact, change, mask, scale, bias, NORM_EPSILON)
         return Rows(exact, exact if cast is None else cast)
