@@ -14,11 +14,14 @@ from sacrebleu import corpus_chrf
 import toy
 from bergamill.config.loading import load_config
 from bergamill.config.options import Decoding, Shape
+from bergamill.config.schema import Augmentation
 from bergamill.config.settings import DecodeSettings, ModelOrigin, RescoreSettings
 from bergamill.errors import UserError
 from bergamill.nmt.decode import rescoring
+from bergamill.nmt.decode.ctranslate import Translator
 from bergamill.nmt.decode.search import search
 from bergamill.nmt.decode.translation import TextTranslator
+from bergamill.nmt.models.marian_options import architecture_of
 from bergamill.nmt.models.npz import StoredModel
 from bergamill.nmt.models.pretrained_folder import RECORD, own_vocabs
 from bergamill.nmt.models.weights import build_model, from_stored, to_stored
@@ -30,6 +33,8 @@ from bergamill.vocab.pieces import Vocab
 from given_models import as_marian, take_model
 from harness import shared
 from packing import zipped
+from test_training import settings as train_settings
+from test_training import train
 
 KINDS = ["s2s", "pre-norm", "untied"]
 GIVEN = ModelOrigin(kind="marian", has_own_vocab=True)
@@ -121,12 +126,45 @@ def test_an_untied_model_may_have_an_ssru_decoder(vocabs):
     assert search([untied], sources, Decoding(beam_size=2)) == search([tied], sources, Decoding(beam_size=2))
 
 
+def test_marians_rnn_is_refused_for_training(take):
+    with pytest.raises(UserError, match=r"s2s.* cannot train it further. Set `mode: use`"):
+        take({}, shared("marian/s2s"), mode="init")
+
+
 @pytest.mark.parametrize("kind", KINDS)
-def test_what_cannot_be_trained_further_is_refused(take, kind):
-    with pytest.raises(UserError, match=rf"{kind}.* cannot train it further. Set `mode: use`"):
-        take({}, shared(f"marian/{kind}"), mode="init")
-    with pytest.raises(UserError, match="Give it as the teacher"):
+def test_what_cannot_be_exported_is_refused_as_the_student(take, kind):
+    with pytest.raises(UserError, match=rf"{kind}.* Give it as the teacher"):
         take({}, shared(f"marian/{kind}"), settings={"is_student": True})
+
+
+@pytest.mark.parametrize("kind", ["pre-norm", "untied"])
+def test_a_transformer_trains_on_and_is_stored_as_the_kind_that_it_is(take, tmp_path, kind):
+    folder = take({}, shared(f"marian/{kind}"), mode="init")
+    corpus = toy.write_tsv(tmp_path / "pairs.tsv", zip(validation("en", 50), validation("de", 50), strict=True))
+    chosen = train_settings(augmentation=Augmentation(), after_batches=10, learn_rate=0.002, guided_alignment_weight=0)
+    model = tmp_path / "teacher/model.npz"
+
+    record = train(
+        {
+            "settings": chosen.model_copy(update={"takes_shape": True, "origin": GIVEN}),
+            "corpora": [corpus],
+            "dev": corpus,
+            "vocabs": [folder],
+            "start_from": folder,
+            "model": model,
+            "record": model.with_name("training.json"),
+        }
+    )
+
+    before, after = record["validations"]
+    assert after["ce-mean-words"] < before["ce-mean-words"] - 0.3
+    vocabs = own_vocabs(folder)
+    stored = StoredModel.read(model, vocabs)
+    assert architecture_of(stored) == architecture_of(StoredModel.parse(folder / "model.npz"))
+    sources = vocabs.src.encode(validation("en", 10))
+    options = Decoding(precision="float32")
+    in_ctranslate2 = Translator(stored, vocabs, options, threads=1, gpus=0)(sources)
+    assert in_ctranslate2 == search([from_stored(stored, kind)], sources, options)
 
 
 def test_a_pre_norm_model_from_before_marian_normalised_its_keys_is_refused(take, files):

@@ -21,7 +21,7 @@ from bergamill.data.formats.reading import read
 from bergamill.data.formats.source import Source
 from bergamill.data.importing import sound_rows
 from bergamill.errors import UserError
-from bergamill.nmt.models.marian_options import untrainable_kind
+from bergamill.nmt.models.marian_options import is_marians_rnn, unexportable_kind
 from bergamill.nmt.models.npz import StoredModel
 from bergamill.nmt.models.pretrained_folder import CHECKPOINT, MODEL, RECORD, SHORTLIST, own_vocabs
 from bergamill.pretrained import marian
@@ -62,14 +62,14 @@ def _check_fit(model: StoredModel, vocabs: Vocabs, source: Source, settings: Giv
         raise UserError(f"{source.name} has no SSRU decoder, so the engine cannot run it. Give it as the teacher.")
 
 
-def _check_untrainable(model: StoredModel, source: Source, settings: GivenModelSettings) -> None:
-    """Raise if a model that can only translate and score is given for more, or cannot do that."""
-    kind = untrainable_kind(model)
+def _check_kind(model: StoredModel, source: Source, settings: GivenModelSettings) -> None:
+    """Raise if a model of a kind that no run makes is given for more than it can do, or lacks a weight."""
+    kind = unexportable_kind(model)
     if kind is None:
         return
     if settings.is_student:
-        raise UserError(f"{source.name} is {kind}, which Bergamill cannot fine-tune or export. Give it as the teacher.")
-    if settings.given.mode != "use":
+        raise UserError(f"{source.name} is {kind}, which Bergamill cannot export. Give it as the teacher.")
+    if is_marians_rnn(model) and settings.given.mode != "use":
         raise UserError(
             f"{source.name} is {kind}. Bergamill translates and scores with it, but cannot train it further."
             " Set `mode: use`."
@@ -119,7 +119,7 @@ def _import_marian_model(settings: GivenModelSettings, places: Places, output: P
         prefers_last = given.mode == "continue"
         model, source = marian.read_model(folder, "".join(settings.languages), prefers_last)
         model = replace(model, languages=model.languages or _languages_in_name(source))
-        _check_untrainable(model, source, settings)
+        _check_kind(model, source, settings)
         model, vocabs = with_vocabs(model, folder, settings)
         _check_fit(model, vocabs, source, settings)
         shortlist = _find_shortlist(folder, settings) if settings.is_student else None

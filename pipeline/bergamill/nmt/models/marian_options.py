@@ -100,8 +100,8 @@ def unsupported_option(model: StoredModel) -> str | None:
     return next(problems, None)
 
 
-def untrainable_kind(model: StoredModel) -> str | None:
-    """Return what kind of model it is, if it is one that translates and scores here but cannot be trained."""
+def unexportable_kind(model: StoredModel) -> str | None:
+    """Return what kind of model it is, if it has an architecture that only Marian's training gives."""
     if model.config["type"] == "s2s":
         return "one of Marian's s2s models" if is_marians_rnn(model) else None
     architecture = architecture_of(model)

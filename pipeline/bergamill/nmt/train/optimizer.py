@@ -103,8 +103,9 @@ def make_optimizers(model: Model, options: Training) -> list[torch.optim.Optimiz
     beta1, beta2, epsilon = options.optimizer_params
     for_muon: list[nn.Parameter] = []
     for_adam: list[nn.Parameter] = []
+    tables = (model.src_embeddings, model.trg_embeddings, model.output.weight)
     for parameter in model.parameters():
-        is_embedding = parameter is model.output.weight or parameter is model.src_embeddings
+        is_embedding = any(parameter is table for table in tables)
         is_matrix = parameter.ndim == 2 and min(parameter.shape) > 1 and not is_embedding
         if is_matrix and options.optimizer == "muon":
             for_muon.append(parameter)
