@@ -1,109 +1,132 @@
 """Compiled loops for attention over rows that hold sentences one after another. No loop checks its bounds.
 
 Projections are [rows, parts, heads, size]. Sentence n has the query rows from `starts[n]` to `starts[n + 1]`, and
-`key_counts[n]` keys from `key_starts[n]` on. Weights are [sentences, heads, keys, queries], so that a softmax needs no
-sum across a vector, and have room for whole vectors of queries.
+`key_counts[n]` keys from `key_starts[n]` on. Weights are [sentences, heads, queries, keys], with both lengths padded.
 """
 
 import numpy as np
+from numpy import float32
 
-from bergamill.toolchain import simd
+from bergamill.nmt.models.scalars import ONE, ZERO, exp, store, widened
 from bergamill.toolchain.jit import compiled_loop
-from bergamill.toolchain.simd import LANES, broadcast, filled, load, store
 
 Array = np.ndarray
 # starts, key_starts, key_counts
 Sentences = tuple[Array, Array, Array]
+Scratch = tuple[Array, Array, Array, Array]
+# A product sums this many terms at a time, so the sides of its matrices are padded with zeros to a multiple of it.
+BLOCK = 8
 
 
 @compiled_loop
-def _multiply(left: Array, right: Array, out: Array) -> None:
-    """Write the product of two matrices. Four rows go together, since one sum would wait for each addition."""
-    last = len(out) - 1
-    for row in range(0, len(out), 4):
-        second = min(row + 1, last)
-        third = min(row + 2, last)
-        fourth = min(row + 3, last)
-        for column in range(0, out.shape[1], LANES):
-            first_sum = second_sum = third_sum = fourth_sum = filled(0)
-            for inner in range(len(right)):
-                factor = load(right, inner, column)
-                first_sum += broadcast(left, row, inner) * factor
-                second_sum += broadcast(left, second, inner) * factor
-                third_sum += broadcast(left, third, inner) * factor
-                fourth_sum += broadcast(left, fourth, inner) * factor
-            store(out, row, column, first_sum)
-            store(out, second, column, second_sum)
-            store(out, third, column, third_sum)
-            store(out, fourth, column, fourth_sum)
+def _multiply(left: Array, right: Array, out: Array, rows: int) -> None:
+    """Write the first rows of a product. For matrices this small, BLAS is slower, and may wake its own threads."""
+    for start in range(0, len(right), BLOCK):
+        block = right[start : start + BLOCK]
+        for row in range(rows):
+            for column in range(out.shape[1]):
+                total = out[row, column] if start else ZERO
+                for inner in range(BLOCK):
+                    total += left[row, np.uintp(start + inner)] * block[inner, column]
+                out[row, column] = total
 
 
 @compiled_loop
-def _multiply_by_transposed(left: Array, right: Array, out: Array, scratch: Array) -> None:
-    """Write `left` times the transpose of `right`. `scratch` has zeros, in the shape of that transpose or wider."""
-    for row in range(len(right)):
-        for column in range(right.shape[1]):
-            scratch[column, row] = simd.first_lane(broadcast(right, row, column))
-    _multiply(left, scratch[:, : out.shape[1]], out)
+def _read(rows: Array, part: int, head: int, matrix: Array) -> None:
+    """Copy one head of a sentence's rows into a matrix, or into the transposed view of one. Later rows become zero."""
+    for row in range(len(rows)):
+        for column in range(rows.shape[3]):
+            matrix[row, column] = widened(rows[row, part, head, column])
+    matrix[len(rows) :] = 0
 
 
 @compiled_loop
-def _softmax_of_columns(scores: Array, scale: float, causal: bool) -> None:
-    for column in range(0, scores.shape[1], LANES):
-        largest = filled(-np.inf)
-        for key in range(len(scores)):
-            score = load(scores, key, column) * scale
-            if causal:
-                score = simd.where_positive(key - column - simd.lane_numbers(), -np.inf, score)
-            store(scores, key, column, score)
-            largest = simd.larger(largest, score)
-        total = filled(0)
-        for key in range(len(scores)):
-            weight = simd.exp(load(scores, key, column) - largest)
-            store(scores, key, column, weight)
-            total += weight
-        share = 1 / total
-        for key in range(len(scores)):
-            store(scores, key, column, load(scores, key, column) * share)
+def _write_product(left: Array, right: Array, product: Array, rows: Array, part: int, head: int) -> None:
+    """Multiply two matrices into one head of a sentence's rows, by way of `product`."""
+    _multiply(left, right, product, len(rows))
+    for row in range(len(rows)):
+        for column in range(rows.shape[3]):
+            store(rows[row, part, head], column, product[row, column])
 
 
 @compiled_loop
-def _softmax_gradient(weights: Array, grad: Array, scale: float) -> None:
+def _softmax(scores: Array, queries: int, keys: int, scale: float32, causal: bool) -> None:
+    """Turn scores into weights. Those of padding become zero."""
+    for query in range(queries):
+        seen = query + 1 if causal else keys
+        largest = scores[query, 0]
+        for key in range(seen):
+            largest = scores[query, key] if scores[query, key] > largest else largest
+        for key in range(scores.shape[1]):
+            scores[query, key] = (scores[query, key] - largest) * scale if key < seen else float32(-np.inf)
+    flat = scores[:queries].reshape(-1)
+    for index in range(len(flat)):
+        flat[index] = exp(flat[index])
+    for query in range(queries):
+        total = ZERO
+        for key in range(scores.shape[1]):
+            total += scores[query, key]
+        share = ONE / total
+        for key in range(scores.shape[1]):
+            scores[query, key] *= share
+    scores[queries:] = 0
+
+
+@compiled_loop
+def _softmax_gradient(weights: Array, grad: Array, queries: int, scale: float32) -> None:
     """Turn the gradient at the weights into that at the scores."""
-    for column in range(0, grad.shape[1], LANES):
-        mean = filled(0)
-        for key in range(len(grad)):
-            mean += load(weights, key, column) * load(grad, key, column)
-        for key in range(len(grad)):
-            store(grad, key, column, (load(grad, key, column) - mean) * load(weights, key, column) * scale)
+    for query in range(queries):
+        mean = ZERO
+        for key in range(grad.shape[1]):
+            mean += weights[query, key] * grad[query, key]
+        for key in range(grad.shape[1]):
+            grad[query, key] = (grad[query, key] - mean) * weights[query, key] * scale
+    grad[queries:] = 0
 
 
 @compiled_loop
-def _spans(sentences: Sentences, index: int) -> tuple[slice, slice, int, int]:
-    """Return a sentence's rows of queries and of keys, and the number of each."""
+def _spans(sentences: Sentences, index: int) -> tuple[slice, slice]:
+    """Return a sentence's rows of queries and of keys."""
     starts, key_starts, key_counts = sentences
-    queries = slice(starts[index], starts[index + 1])
-    keys = slice(key_starts[index], key_starts[index] + key_counts[index])
-    return queries, keys, starts[index + 1] - starts[index], key_counts[index]
+    return slice(starts[index], starts[index + 1]), slice(key_starts[index], key_starts[index] + key_counts[index])
+
+
+def make_scratch(weights: Array, size: int) -> Scratch:
+    """Return room for one head: a row for each query, a row for each key, a column for each key, and a product."""
+    _, _, queries, keys = weights.shape
+    size += -size % BLOCK
+    return (
+        np.zeros((queries, size), float32),
+        np.zeros((keys, size), float32),
+        np.zeros((size, keys), float32),
+        np.zeros((max(queries, keys), size), float32),
+    )
 
 
 @compiled_loop
 def attend(
-    x: Array, memory: Array, sentences: Sentences, causal: bool, weights: Array, out: Array, scratch: Array
+    x: Array, memory: Array, sentences: Sentences, causal: bool, weights: Array, out: Array, scratch: Scratch
 ) -> None:
     """Write the weights and, if `out` has rows, the mixed values. Queries are `x`'s first part.
 
     Keys and values are the last two parts of `memory`. Without `out`, it may have keys alone.
     """
     key_part = max(0, memory.shape[1] - 2)
+    scale = float32(x.shape[3] ** -0.5)
+    query_rows, key_rows, key_columns, product = scratch
     for sentence in range(len(weights)):
-        queries, keys, query_count, key_count = _spans(sentences, sentence)
+        queries, keys = _spans(sentences, sentence)
+        own_x = x[queries]
+        own_memory = memory[keys]
         for head in range(weights.shape[1]):
-            own = weights[sentence, head, :key_count, : query_count + -query_count % LANES]
-            _multiply_by_transposed(memory[keys, key_part, head], x[queries, 0, head], own, scratch)
-            _softmax_of_columns(own, x.shape[3] ** -0.5, causal)
+            own_weights = weights[sentence, head]
+            _read(own_x, 0, head, query_rows)
+            _read(own_memory, key_part, head, key_columns.T)
+            _multiply(query_rows, key_columns, own_weights, len(own_x))
+            _softmax(own_weights, len(own_x), len(own_memory), scale, causal)
             if len(out):
-                _multiply(own.T, memory[keys, key_part + 1, head], out[queries, 0, head])
+                _read(own_memory, key_part + 1, head, key_rows)
+                _write_product(own_weights, key_rows, product, out[queries], 0, head)
 
 
 @compiled_loop
@@ -116,23 +139,29 @@ def attend_backward(
     grad_out: Array,
     grad_x: Array,
     grad_memory: Array,
-    scratch: Array,
+    scratch: Scratch,
 ) -> None:
     """Write the gradients of the queries, and of the keys and values that were seen. `grad_weights` is overwritten.
 
     If `grad_out` has rows, `grad_weights` is only room for one sentence.
     """
     key_part = max(0, memory.shape[1] - 2)
+    scale = float32(x.shape[3] ** -0.5)
+    query_rows, key_rows, key_columns, product = scratch
     for sentence in range(len(weights)):
-        queries, keys, query_count, key_count = _spans(sentences, sentence)
+        queries, keys = _spans(sentences, sentence)
+        own_x = x[queries]
+        own_memory = memory[keys]
         for head in range(weights.shape[1]):
-            width = query_count + -query_count % LANES
-            own = weights[sentence, head, :key_count, :width]
-            grad = grad_weights[0 if len(grad_out) else sentence, head, :key_count, :width]
+            own_weights = weights[sentence, head]
+            grad = grad_weights[0 if len(grad_out) else sentence, head]
             if len(grad_out):
-                grad_mixed = grad_out[queries, 0, head]
-                _multiply_by_transposed(memory[keys, key_part + 1, head], grad_mixed, grad, scratch)
-                _multiply(own, grad_mixed, grad_memory[keys, key_part + 1, head])
-            _softmax_gradient(own, grad, x.shape[3] ** -0.5)
-            _multiply(grad, x[queries, 0, head], grad_memory[keys, key_part, head])
-            _multiply(grad.T, memory[keys, key_part, head], grad_x[queries, 0, head])
+                _read(grad_out[queries], 0, head, query_rows)
+                _read(own_memory, key_part + 1, head, key_columns.T)
+                _multiply(query_rows, key_columns, grad, len(own_x))
+                _write_product(own_weights.T, query_rows, product, grad_memory[keys], key_part + 1, head)
+            _softmax_gradient(own_weights, grad, len(own_x), scale)
+            _read(own_x, 0, head, query_rows)
+            _write_product(grad.T, query_rows, product, grad_memory[keys], key_part, head)
+            _read(own_memory, key_part, head, key_rows)
+            _write_product(grad, key_rows, product, grad_x[queries], 0, head)

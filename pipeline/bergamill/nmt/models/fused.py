@@ -10,9 +10,8 @@ import torch
 from torch import Tensor
 
 from bergamill.nmt.models import attention_loops, row_loops
-from bergamill.nmt.models.attention_loops import Sentences
+from bergamill.nmt.models.attention_loops import BLOCK, Sentences
 from bergamill.nmt.models.kernels import add_product, matmul
-from bergamill.toolchain.simd import LANES
 
 
 def _array(x: Tensor | None, dtype: torch.dtype = torch.float32) -> np.ndarray:
@@ -20,17 +19,21 @@ def _array(x: Tensor | None, dtype: torch.dtype = torch.float32) -> np.ndarray:
     if x is None:
         return np.empty((0, 0), np.uint16 if dtype == torch.bfloat16 else np.float32)
     x = x.detach().contiguous()
-    return np.atleast_2d((x.view(torch.uint16) if x.dtype == torch.bfloat16 else x).numpy())
+    return (x.view(torch.uint16) if x.dtype == torch.bfloat16 else x).numpy()
 
 
 def _by_head(x: Tensor, heads: int, size: int) -> np.ndarray:
     return _array(x).reshape(len(x), x.size(1) // (heads * size), heads, size)
 
 
+def _halves(x: Tensor) -> np.ndarray:
+    return _array(x).reshape(len(x), 2, -1)
+
+
 class Attention(torch.autograd.Function):
     """Attention from `x` to `memory`, or to itself if that is None. See `attention_loops.attend` for their parts.
 
-    Returns the mixed values, or with `weights_only` [sentences, heads, keys, at least the most queries].
+    Returns the mixed values, or with `weights_only` [sentences, heads, queries, keys] with both lengths padded.
     """
 
     @staticmethod
@@ -43,11 +46,12 @@ class Attention(torch.autograd.Function):
         causal: bool,
         weights_only: bool,
     ) -> Tensor:
-        count, heads, keys, queries = weights_shape
+        count, heads, queries, keys = weights_shape
         size = x.size(1) // heads // (3 if memory is None else 1)
-        weights = (torch.zeros if weights_only else torch.empty)(count, heads, keys, queries + -queries % LANES)
+        weights = torch.empty(count, heads, queries + -queries % BLOCK, keys + -keys % BLOCK)
         out = x.new_empty(0 if weights_only else len(x), heads * size)
-        ctx.scratch = np.zeros((size, weights.size(3)), np.float32)
+        ctx.size = size
+        ctx.scratch = attention_loops.make_scratch(weights.numpy(), size)
         ctx.sentences = sentences
         ctx.weights_only = weights_only
         ctx.save_for_backward(x, memory, weights)
@@ -61,7 +65,7 @@ class Attention(torch.autograd.Function):
     def backward(ctx: Any, *grad_output: Tensor) -> tuple[Tensor | None, ...]:
         x, memory, weights = ctx.saved_tensors
         heads = weights.size(1)
-        size = len(ctx.scratch)
+        size = ctx.size
         if ctx.weights_only:
             grad_weights = grad_output[0].clone(memory_format=torch.contiguous_format)
             grad_out = x.new_empty(0, heads * size)
@@ -132,14 +136,23 @@ class Ssru(torch.autograd.Function):
         cells = torch.empty(out.shape)
         ctx.starts = starts
         ctx.save_for_backward(projected, gates, cells)
-        row_loops.ssru(_array(projected), starts, _array(gates), _array(cells), _array(out))
+        row_loops.ssru(_halves(projected), starts, _array(gates), _array(cells), _array(out))
         return out
 
     @staticmethod
     def backward(ctx: Any, *grad_output: Tensor) -> tuple[Tensor | None, ...]:
         projected, gates, cells = ctx.saved_tensors
         grad = projected.new_empty(projected.shape)
-        row_loops.ssru_backward(_array(projected), ctx.starts, *map(_array, (gates, cells, grad_output[0], grad)))
+        grad_cell = np.empty(cells.size(1), np.float32)
+        row_loops.ssru_backward(
+            _halves(projected),
+            ctx.starts,
+            _array(gates),
+            _array(cells),
+            _array(grad_output[0]),
+            _halves(grad),
+            grad_cell,
+        )
         return grad, None
 
 
@@ -161,7 +174,7 @@ class CrossEntropy(torch.autograd.Function):
         cast_weight = weight.to(dtype)
         grad_weight = torch.zeros_like(weight)
         grad_bias = torch.zeros_like(bias)
-        scratch = np.empty((1, len(bias)), np.float32)
+        scratch = np.empty(len(bias), np.float32)
         grad_hidden = []
         loss = 0.0
         chunks = zip(*(column.split(chunk_rows) for column in (hidden.to(dtype), ids, counts)), strict=True)

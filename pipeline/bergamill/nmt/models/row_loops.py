@@ -1,15 +1,16 @@
-"""Compiled loops over the rows of matrices, each of which does in one pass what takes PyTorch several.
+"""Compiled loops over the rows of matrices, each of which does in the cache what takes PyTorch several passes.
 
-A matrix with no rows stands for one that is absent. No loop checks its bounds.
+A matrix with no rows stands for one that is absent. No loop checks its bounds. An inner loop touches few arrays, since
+the compiler does not vectorise one for which it would have to rule out many overlaps.
 """
 
 import math
 
 import numpy as np
+from numpy import float32
 
-from bergamill.toolchain import simd
+from bergamill.nmt.models.scalars import ONE, ZERO, exp, store, widened
 from bergamill.toolchain.jit import compiled_loop
-from bergamill.toolchain.simd import LANES, filled, load, store
 
 Array = np.ndarray
 
@@ -22,28 +23,25 @@ def add_norm(
     """Write the layer norm of `x + change * mask` to `out` and `cast`, and what its gradient needs."""
     width = x.shape[1]
     for row in range(len(x)):
-        total = filled(0)
-        for column in range(0, width, LANES):
-            added = load(change, row, column)
+        total = ZERO
+        for column in range(width):
+            added = widened(change[row, column])
             if len(mask):
-                added = added * load(mask, row, column)
-            added += load(x, row, column)
-            store(normalized, row, column, added)
-            total += added
-        mean = simd.lane_sum(total) / width
-        squares = filled(0)
-        for column in range(0, width, LANES):
-            centred = simd.where_positive(width - column - simd.lane_numbers(), load(normalized, row, column) - mean, 0)
-            squares += centred * centred
-        factor = 1 / math.sqrt(simd.lane_sum(squares) / width + epsilon)
+                added *= mask[row, column]
+            normalized[row, column] = x[row, column] + added
+            total += normalized[row, column]
+        mean = total / float32(width)
+        squares = ZERO
+        for column in range(width):
+            squares += (normalized[row, column] - mean) ** 2
+        factor = float32(1 / math.sqrt(squares / width + epsilon))
         factors[row] = factor
-        for column in range(0, width, LANES):
-            value = (load(normalized, row, column) - mean) * factor
-            store(normalized, row, column, value)
-            value = value * load(scale, 0, column) + load(bias, 0, column)
-            store(out, row, column, value)
-            if len(cast):
-                store(cast, row, column, value)
+        for column in range(width):
+            normalized[row, column] = (normalized[row, column] - mean) * factor
+            out[row, column] = normalized[row, column] * scale[column] + bias[column]
+        if len(cast):
+            for column in range(width):
+                store(cast[row], column, out[row, column])
 
 
 @compiled_loop
@@ -54,98 +52,118 @@ def add_norm_backward(
     """Write the gradients of `add_norm`'s inputs. Those of the scale and the bias are added to."""
     width = normalized.shape[1]
     for row in range(len(normalized)):
-        total = along = filled(0)
-        for column in range(0, width, LANES):
-            grad = load(grad_out, row, column) if len(grad_out) else filled(0)
-            if len(grad_cast):
-                grad += load(grad_cast, row, column)
-            value = load(normalized, row, column)
-            store(grad_bias, 0, column, load(grad_bias, 0, column) + grad)
-            store(grad_scale, 0, column, load(grad_scale, 0, column) + grad * value)
-            grad = grad * load(scale, 0, column)
-            store(grad_x, row, column, grad)
-            total += grad
-            along += grad * value
-        mean = simd.lane_sum(total) / width
-        mean_along = simd.lane_sum(along) / width
-        for column in range(0, width, LANES):
-            grad = (load(grad_x, row, column) - mean - load(normalized, row, column) * mean_along) * factors[row]
-            store(grad_x, row, column, grad)
-            store(grad_change, row, column, grad * load(mask, row, column) if len(mask) else grad)
+        grad = grad_x[row]
+        grad[:] = 0
+        if len(grad_out):
+            for column in range(width):
+                grad[column] = grad_out[row, column]
+        if len(grad_cast):
+            for column in range(width):
+                grad[column] += widened(grad_cast[row, column])
+        for column in range(width):
+            grad_bias[column] += grad[column]
+            grad_scale[column] += grad[column] * normalized[row, column]
+        mean = ZERO
+        mean_along = ZERO
+        for column in range(width):
+            share = grad[column] * scale[column] / float32(width)
+            mean += share
+            mean_along += share * normalized[row, column]
+        factor = factors[row]
+        for column in range(width):
+            grad[column] = (grad[column] * scale[column] - mean - normalized[row, column] * mean_along) * factor
+        if len(mask):
+            for column in range(width):
+                store(grad_change[row], column, grad[column] * mask[row, column])
+        else:
+            for column in range(width):
+                store(grad_change[row], column, grad[column])
 
 
 @compiled_loop
 def ssru(projected: Array, starts: Array, gates: Array, cells: Array, out: Array) -> None:
     """Run an SSRU along each sentence, whose rows are from `starts[n]` to `starts[n + 1]`.
 
-    `projected` has the candidates, and beside them the gates' logits.
+    `projected` is [rows, 2, width]: the candidates, and the gates' logits.
     """
     width = out.shape[1]
     for sentence in range(len(starts) - 1):
-        for column in range(0, width, LANES):
-            cell = filled(0)
-            for row in range(starts[sentence], starts[sentence + 1]):
-                gate = 1 / (1 + simd.exp(0 - load(projected, row, width + column)))
-                cell = gate * cell + (1 - gate) * load(projected, row, column)
-                store(gates, row, column, gate)
-                store(cells, row, column, cell)
-                store(out, row, column, simd.larger(0, cell))
+        for row in range(starts[sentence], starts[sentence + 1]):
+            for column in range(width):
+                gates[row, column] = ONE / (ONE + exp(-widened(projected[row, 1, column])))
+            gate = gates[row]
+            cell = cells[row]
+            for column in range(width):
+                cell[column] = (ONE - gate[column]) * widened(projected[row, 0, column])
+            if row > starts[sentence]:
+                before = cells[row - 1]
+                for column in range(width):
+                    cell[column] += gate[column] * before[column]
+            for column in range(width):
+                store(out[row], column, ZERO if cell[column] < 0 else cell[column])
 
 
 @compiled_loop
-def ssru_backward(projected: Array, starts: Array, gates: Array, cells: Array, grad_out: Array, grad: Array) -> None:
-    """Write the gradient of `ssru`'s projections."""
+def ssru_backward(
+    projected: Array, starts: Array, gates: Array, cells: Array, grad_out: Array, grad: Array, grad_cell: Array
+) -> None:
+    """Write the gradient of `ssru`'s projections. `grad_cell` is room for one row."""
     width = cells.shape[1]
-    grad_candidates = grad[:, :width]
     for sentence in range(len(starts) - 1):
-        for column in range(0, width, LANES):
-            grad_cell = filled(0)
-            for row in range(starts[sentence + 1] - 1, starts[sentence] - 1, -1):
-                cell = load(cells, row, column)
-                gate = load(gates, row, column)
-                grad_cell += simd.where_positive(cell, load(grad_out, row, column), 0)
-                grad_candidate = grad_cell * (1 - gate)
-                store(grad_candidates, row, column, grad_candidate)
-                store(grad, row, width + column, grad_candidate * (cell - load(projected, row, column)))
-                grad_cell = grad_cell * gate
+        grad_cell[:] = 0
+        for row in range(starts[sentence + 1] - 1, starts[sentence] - 1, -1):
+            gate = gates[row]
+            cell = cells[row]
+            for column in range(width):
+                grad_cell[column] += widened(grad_out[row, column]) * (cell[column] > 0)
+            for column in range(width):
+                grad_candidate = grad_cell[column] * (ONE - gate[column])
+                store(grad[row, 0], column, grad_candidate)
+                store(grad[row, 1], column, grad_candidate * (cell[column] - widened(projected[row, 0, column])))
+            for column in range(width):
+                grad_cell[column] *= gate[column]
+
+
+@compiled_loop
+def _largest(values: Array) -> float32:
+    """The compiler vectorises the maximum of integers but not of floats, so this compares the floats' bits."""
+    bits = values.view(np.int32)
+    highest = bits[0]
+    lowest = bits[0]
+    for index in range(len(bits)):
+        highest = max(highest, bits[index])
+        lowest = min(lowest, bits[index])
+    # Negative floats are in the reverse order of their bits.
+    return np.int32(highest if highest >= 0 else lowest).view(float32)
 
 
 @compiled_loop
 def cross_entropy(
-    logits: Array, bias: Array, labels: Array, counts: Array, smoothing: float, grad_bias: Array, scratch: Array
+    logits: Array, bias: Array, labels: Array, counts: Array, smoothing: float, grad_bias: Array, scores: Array
 ) -> float:
     """Return the rows' label-smoothed losses times `counts`, summed. The logits are replaced by their gradients.
 
-    The bias is added first, and its gradient is added to. `scratch` is one row.
+    The bias is added first, and its gradient is added to. `scores` is room for one row.
     """
     size = logits.shape[1]
     loss = 0.0
     for row in range(len(logits)):
-        total = filled(0)
-        largest = filled(-np.inf)
-        for column in range(0, size, LANES):
-            logit = load(logits, row, column) + load(bias, 0, column)
-            store(scratch, 0, column, logit)
-            total += logit
-            if column + LANES > size:
-                logit = simd.where_positive(size - column - simd.lane_numbers(), logit, -np.inf)
-            largest = simd.larger(largest, logit)
-        expected = (1 - smoothing) * scratch[0, labels[row]] + smoothing * simd.lane_sum(total) / size
-        top = simd.lane_max(largest)
-        total = filled(0)
-        for column in range(0, size, LANES):
-            weight = simd.exp(load(scratch, 0, column) - top)
-            if column + LANES > size:
-                weight = simd.where_positive(size - column - simd.lane_numbers(), weight, 0)
-            store(scratch, 0, column, weight)
-            total += weight
-        weight_sum = simd.lane_sum(total)
-        loss += counts[row] * (top + math.log(weight_sum) - expected)
-        scratch[0, labels[row]] -= (1 - smoothing) * weight_sum
-        factor = filled(counts[row] / weight_sum)
-        even_part = filled(counts[row] * smoothing / size)
-        for column in range(0, size, LANES):
-            grad = load(scratch, 0, column) * factor - even_part
-            store(logits, row, column, grad)
-            store(grad_bias, 0, column, load(grad_bias, 0, column) + grad)
+        total = ZERO
+        for column in range(size):
+            scores[column] = widened(logits[row, column]) + bias[column]
+            total += scores[column]
+        expected = (1 - smoothing) * scores[labels[row]] + smoothing * total / size
+        top = _largest(scores)
+        total = ZERO
+        for column in range(size):
+            scores[column] = exp(scores[column] - top)
+            total += scores[column]
+        loss += counts[row] * (top + math.log(total) - expected)
+        scores[labels[row]] -= (1 - smoothing) * total
+        factor = counts[row] / total
+        even_part = float32(counts[row] * smoothing / size)
+        for column in range(size):
+            grad = scores[column] * factor - even_part
+            store(logits[row], column, grad)
+            grad_bias[column] += grad
     return loss

@@ -51,14 +51,16 @@ class TightLayout(PackedLayout):
         return fused.Attention.apply(projected, None, self._within_target, shape, True, False)
 
     def attend_to_source(self, queries: Tensor, memory: Tensor) -> Tensor:
-        shape = self._sentences, self.heads, self._src_length, self._trg_length
+        shape = self._sentences, self.heads, self._trg_length, self._src_length
         return fused.Attention.apply(queries, memory, self._to_source, shape, False, False)
 
     def attention_weights(self, queries: Tensor, keys: Tensor, heads: int, from_target: bool) -> Tensor:
         length = self._trg_length if from_target else self._src_length
         sentences = self._to_source if from_target else self._within_source
-        shape = self._sentences, heads, self._src_length, length
-        return fused.Attention.apply(queries, keys, sentences, shape, False, True)[..., :length].mT.flatten()
+        shape = self._sentences, heads, length, self._src_length
+        return fused.Attention.apply(queries, keys, sentences, shape, False, True)[
+            :, :, :length, : self._src_length
+        ].flatten()
 
     def ssru(self, projected: Tensor) -> Tensor:
         return fused.Ssru.apply(projected, self._trg_starts)
