@@ -9,8 +9,9 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from bergamill.nmt.batches import Batch
+from bergamill.nmt.models.blocks import Product
 from bergamill.nmt.models.kernels import parallel_scan
-from bergamill.nmt.models.packed_layout import PackedLayout
+from bergamill.nmt.models.packed_layout import PackedLayout, bias_of
 from bergamill.nmt.models.transfer import joined, to_device
 from bergamill.nmt.models.transformer import Transformer
 
@@ -22,6 +23,20 @@ def _key_bias(mask: np.ndarray) -> np.ndarray:
     return np.where(mask, np.float32(0), np.float32(-math.inf))
 
 
+def _joined_weights(products: list[Product], dtype: torch.dtype) -> dict[Product, tuple[Tensor, Tensor]]:
+    """Return each product's weight and bias. They are parts of one tensor, so that one launch casts them all."""
+    tensors = []
+    sizes = []
+    for layers in products:
+        tensors += [layer.weight.flatten() for layer in layers]
+        tensors += [bias_of(layer) for layer in layers]
+        outputs = sum(layer.out_features for layer in layers)
+        sizes += [outputs * layers[0].in_features, outputs]
+    parts = torch.cat(tensors).to(dtype).split(sizes)
+    pairs = zip(products, parts[::2], parts[1::2], strict=True)
+    return {layers: (weight.view(len(bias), -1), bias) for layers, weight, bias in pairs}
+
+
 class MergedLayout(PackedLayout):
     """Several batches, each with its own padding. Only attention is launched for each of them."""
 
@@ -29,6 +44,7 @@ class MergedLayout(PackedLayout):
         self, model: Transformer, batches: Sequence[Batch], dtype: torch.dtype, alphas: Mapping[str, float]
     ) -> None:
         super().__init__(model, batches, dtype, alphas)
+        self._weights = _joined_weights(model.products(), dtype)
         self._src_shapes = [batch.src.shape for batch in batches]
         self._trg_shapes = [batch.trg.shape for batch in batches]
         self.src_slots = np.arange(sum(batch.src.size for batch in batches))
@@ -41,6 +57,9 @@ class MergedLayout(PackedLayout):
         ]
         is_later = joined([np.indices(shape)[1] > 0 for shape in self._trg_shapes])
         self._follows_a_row = to_device(is_later[:, None], self._device)
+
+    def _weight_and_bias(self, layers: Product) -> tuple[Tensor, Tensor]:
+        return self._weights[layers]
 
     @staticmethod
     def _padded(x: Tensor, shapes: list[tuple[int, ...]], heads: int) -> list[Tensor]:

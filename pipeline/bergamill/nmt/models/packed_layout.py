@@ -17,18 +17,8 @@ from bergamill.nmt.models.transfer import joined, to_device
 from bergamill.nmt.models.transformer import Transformer
 
 
-def _joined_weights(products: list[Product], dtype: torch.dtype) -> dict[Product, tuple[Tensor, Tensor]]:
-    """Return each product's weight and bias. They are parts of one tensor, so that one launch casts them all."""
-    tensors = []
-    sizes = []
-    for layers in products:
-        tensors += [layer.weight.flatten() for layer in layers]
-        tensors += [layer.bias if layer.bias_name else layer.weight.new_zeros(layer.out_features) for layer in layers]
-        outputs = sum(layer.out_features for layer in layers)
-        sizes += [outputs * layers[0].in_features, outputs]
-    parts = torch.cat(tensors).to(dtype).split(sizes)
-    pairs = zip(products, parts[::2], parts[1::2], strict=True)
-    return {layers: (weight.view(len(bias), -1), bias) for layers, weight, bias in pairs}
+def bias_of(layer: QuantizableLinear) -> Tensor:
+    return layer.bias if layer.bias_name else layer.weight.new_zeros(layer.out_features)
 
 
 class PackedLayout(Layout):
@@ -47,7 +37,6 @@ class PackedLayout(Layout):
         self._batches = batches
         self._dtype = dtype
         self._alphas = alphas
-        self._weights = _joined_weights(model.products(), dtype)
 
     def _pieces(self, sentences: list[np.ndarray], slots: np.ndarray, shift: int) -> Pieces:
         positions = joined([np.indices(each.shape)[1] for each in sentences])[slots]
@@ -70,9 +59,16 @@ class PackedLayout(Layout):
             cast = round_input(exact, self._alphas[layer.weight_name])
         return cast.to(self._dtype)
 
+    def _weight_and_bias(self, layers: Product) -> tuple[Tensor, Tensor]:
+        weights = [layer.weight.to(self._dtype) for layer in layers]
+        biases = [bias_of(layer).to(self._dtype) for layer in layers]
+        if len(layers) == 1:
+            return weights[0], biases[0]
+        return torch.cat(weights), torch.cat(biases)
+
     def project(self, x: Tensor | Rows, *layers: QuantizableLinear) -> Tensor:
         # As the layers share their input, they share its alpha too.
-        return linear(self._input(x, layers[0]), *self._weights[layers])
+        return linear(self._input(x, layers[0]), *self._weight_and_bias(layers))
 
     def project_partly(self, x: Tensor, layer: QuantizableLinear, outputs: int) -> Tensor:
         """Return a layer's first outputs."""
