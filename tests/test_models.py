@@ -1,6 +1,5 @@
 """Models, search and the fast paths, each against a plain way of computing the same."""
 
-import itertools
 from dataclasses import replace
 
 import pytest
@@ -160,17 +159,6 @@ def test_parameters_have_the_names_and_the_order_by_which_checkpoints_hold_them(
         *names("layers.1.context", "query", "key", "value", "out"),
         *names("layers.1.feed_forward", "expand", "reduce"),
     ]
-
-
-def test_the_scan_and_its_gradients_are_those_of_a_loop():
-    gates, inputs, first = (torch.rand(shape, requires_grad=True) for shape in ((2, 5, 3), (2, 5, 3), (2, 3)))
-    steps = zip(gates.unbind(1), inputs.unbind(1), strict=True)
-    looped = torch.stack(list(itertools.accumulate(steps, lambda c, s: s[0] * c + s[1], initial=first))[1:], 1)
-
-    scanned = kernels.gated_scan(gates, inputs, first)
-
-    torch.testing.assert_close(scanned, looped)
-    torch.testing.assert_close(*(gradients(c.square().sum(), (gates, inputs, first)) for c in (scanned, looped)))
 
 
 def test_dropout_drops_its_share_keeps_the_mean_and_follows_the_seed():

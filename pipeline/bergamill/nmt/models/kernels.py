@@ -112,35 +112,6 @@ def attend(queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor | None, c
         return F.scaled_dot_product_attention(queries.float(), keys.float(), values.float(), mask, is_causal=causal)
 
 
-class _GatedScan(torch.autograd.Function):
-    """The recurrence of `gated_scan`. Autograd would record a node, and fill a whole tensor, for each position."""
-
-    @staticmethod
-    def forward(ctx: Any, gates: Tensor, inputs: Tensor, first: Tensor) -> Tensor:
-        cells = inputs.clone()
-        cell = first
-        for gate, current in zip(gates.unbind(1), cells.unbind(1), strict=True):
-            cell = current.addcmul_(gate, cell)
-        ctx.save_for_backward(gates, cells, first)
-        return cells
-
-    @staticmethod
-    def backward(ctx: Any, *grad_cells: Tensor) -> tuple[Tensor, ...]:
-        gates, cells, first = ctx.saved_tensors
-        grad_inputs = grad_cells[0].clone()
-        step_grads = grad_inputs.unbind(1)
-        step_gates = gates.unbind(1)
-        for position in range(len(step_grads) - 1, 0, -1):
-            step_grads[position - 1].addcmul_(step_gates[position], step_grads[position])
-        before = torch.cat([first[:, None], cells[:, :-1]], dim=1)
-        return grad_inputs * before, grad_inputs, step_grads[0] * step_gates[0]
-
-
-def gated_scan(gates: Tensor, inputs: Tensor, first: Tensor) -> Tensor:
-    """Return [batch, length, width] cells, each of which is its gate times the cell before it, plus its input."""
-    return _GatedScan.apply(gates, inputs, first)
-
-
 def _scan_by_doubling(gates: Tensor, inputs: Tensor, longest: int, backwards: bool) -> Tensor:
     """Scan [rows, width] in log2(longest) rounds, after each of which a cell has taken in twice as many rows."""
     rows = len(inputs)
@@ -179,9 +150,10 @@ class _ParallelScan(torch.autograd.Function):
 
 
 def parallel_scan(gates: Tensor, inputs: Tensor, longest: int) -> Tensor:
-    """Compute `gated_scan` in few launches, for [rows, width] that hold sentences of at most `longest` rows.
+    """Return cells, each of which is its gate times the cell before it, plus its input, in few launches.
 
-    The gate of a sentence's first row must be zero. Its gradient means nothing.
+    All are [rows, width], and hold sentences of at most `longest` rows. The gate of a sentence's first row must be
+    zero. Its gradient means nothing.
     """
     return _ParallelScan.apply(gates, inputs, longest)
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from bergamill.nmt.models.kernels import attend, gated_scan
+from bergamill.nmt.models.kernels import attend
 from bergamill.nmt.models.layouts import Layout, Rows
 from bergamill.nmt.models.model import QuantizableLinear
 
@@ -57,12 +57,15 @@ class PaddedLayout(Layout):
 
     def ssru(self, projected: Tensor) -> Tensor:
         candidates, logits = projected.float().chunk(2, dim=-1)
-        gates = logits.sigmoid()
-        past = next(self._past, None)
-        first = torch.zeros_like(gates[:, 0]) if past is None else past
-        cells = gated_scan(gates, (1 - gates) * candidates, first)
-        self.history.append(cells[:, -1])
-        return cells.relu()
+        cell = next(self._past, None)
+        if cell is None:
+            cell = torch.zeros_like(candidates[:, 0])
+        cells = []
+        for candidate, gate in zip(candidates.unbind(1), logits.sigmoid().unbind(1), strict=True):
+            cell = torch.lerp(candidate, cell, gate)
+            cells.append(cell)
+        self.history.append(cell)
+        return torch.stack(cells, dim=1).relu()
 
 
 def _split_heads(x: Tensor, heads: int) -> Tensor:
