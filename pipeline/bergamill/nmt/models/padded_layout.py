@@ -33,19 +33,25 @@ class PaddedLayout(Layout):
         return torch.cat(outputs, dim=-1) if len(outputs) > 1 else outputs[0]
 
     def _attend(self, queries: Tensor, memory: Tensor, mask: Tensor | None, causal: bool = False) -> Tensor:
-        keys, values = (_split_heads(part, self.heads) for part in memory.chunk(2, dim=-1))
+        """`memory` is [batch, 2 * heads, length, width / heads]: the heads' keys, and then their values."""
+        keys, values = memory.chunk(2, dim=1)
         return attend(_split_heads(queries, self.heads), keys, values, mask, causal).transpose(1, 2).flatten(2)
 
+    def _queries_and_memory(self, projected: Tensor) -> tuple[Tensor, Tensor]:
+        width = projected.size(-1) // 3
+        queries, memory = projected.split([width, 2 * width], dim=-1)
+        return queries, _split_heads(memory, 2 * self.heads)
+
     def attend_within_source(self, projected: Tensor) -> Tensor:
-        return self._attend(*_queries_and_memory(projected), self._mask)
+        return self._attend(*self._queries_and_memory(projected), self._mask)
 
     def attend_within_target(self, projected: Tensor, remembered: Tensor | None = None) -> Tensor:
         """From the second step on, `remembered` keys and values stand in for those that `projected` has."""
-        queries, memory = _queries_and_memory(projected)
-        seen = memory if remembered is None else remembered
+        queries, memory = self._queries_and_memory(projected)
+        seen = memory if remembered is None else _split_heads(remembered, 2 * self.heads)
         past = next(self._past, None)
         if past is not None:
-            seen = torch.cat([past, seen], dim=1)
+            seen = torch.cat([past, seen], dim=2)
             memory = seen
         self.history.append(seen)
         return self._attend(queries, memory, None, causal=past is None)
@@ -53,7 +59,7 @@ class PaddedLayout(Layout):
     def attend_to_source(self, queries: Tensor, memory: Tensor) -> Tensor:
         # A sentence's hypotheses ask as one row of queries, so its keys need not be repeated.
         by_sentence = queries.reshape(len(memory), -1, queries.size(-1))
-        return self._attend(by_sentence, memory, self._mask).reshape(queries.shape)
+        return self._attend(by_sentence, _split_heads(memory, 2 * self.heads), self._mask).reshape(queries.shape)
 
     def ssru(self, projected: Tensor) -> Tensor:
         candidates, logits = projected.float().chunk(2, dim=-1)
@@ -71,9 +77,3 @@ class PaddedLayout(Layout):
 def _split_heads(x: Tensor, heads: int) -> Tensor:
     """Turn [batch, length, width] into [batch, heads, length, width / heads]."""
     return x.unflatten(-1, (heads, -1)).transpose(1, 2)
-
-
-def _queries_and_memory(projected: Tensor) -> tuple[Tensor, Tensor]:
-    width = projected.size(-1) // 3
-    queries, memory = projected.split([width, 2 * width], dim=-1)
-    return queries, memory

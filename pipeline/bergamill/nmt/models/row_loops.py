@@ -115,7 +115,8 @@ def ssru_backward(
             gate = gates[row]
             cell = cells[row]
             for column in range(width):
-                grad_cell[column] += widened(grad_out[row, column]) * (cell[column] > 0)
+                arriving = widened(grad_out[row, column])
+                grad_cell[column] += arriving if cell[column] > 0 else ZERO
             for column in range(width):
                 grad_candidate = grad_cell[column] * (ONE - gate[column])
                 store(grad[row, 0], column, grad_candidate)
