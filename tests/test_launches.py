@@ -61,8 +61,7 @@ def test_the_counters_notice_a_wait():
 
 
 @pytest.mark.parametrize(("preset", "most"), [("gpu", 320), ("production", 100)])
-def test_tiny_launches_under_a_third_of_what_the_first_release_did(preset, most, vocabs, monkeypatch):
-    """That launched about 1,050 for each batch, counted in the same way."""
+def test_tiny_launches_few_operators_for_each_batch(preset, most, vocabs, monkeypatch):
     count = read_preset(preset)["marian-args"]["training-student"]["optimizer-delay"]
     trainer = warm_trainer(vocabs, torch.bfloat16, monkeypatch, **TINY)
 

@@ -95,9 +95,7 @@ def test_merged_batches_give_the_sum_of_their_losses(kind, vocabs):
 
 @each_kind
 @pytest.mark.parametrize(("merged", "dtype"), [(False, torch.bfloat16), (True, torch.bfloat16), (True, torch.float16)])
-def test_16_bits_give_nearly_the_float32_loss_and_gradients(kind, merged, dtype, vocabs, monkeypatch):
-    if not torch.ops.mkldnn._is_mkldnn_bf16_supported():
-        monkeypatch.setattr("bergamill.nmt.models.kernels._suits_onednn", lambda _: False)
+def test_16_bits_give_nearly_the_float32_loss_and_gradients(kind, merged, dtype, vocabs):
     model, batch = random_model(kind, vocabs), ragged_batch(40, 12)
 
     assert_same(TrainingLoss(model, GUIDED, dtype, merged)([batch]), model, plain_loss(model, batch), model, 0.05)

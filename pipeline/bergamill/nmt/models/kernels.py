@@ -13,35 +13,21 @@ from bergamill.nmt import processor
 _MIN_MASK_POOL = 1 << 20
 
 
-def to_compute_dtype(x: Tensor) -> Tensor:
-    """Cast a tensor to the precision of matrix products, once. Autocast would cast it anew for each product."""
-    kind = x.device.type
-    return x.to(torch.get_autocast_dtype(kind)) if torch.is_autocast_enabled(kind) else x
-
-
 def _suits_onednn(x: Tensor) -> bool:
-    if x.device.type != "cpu" or not x.numel():
+    """Say whether to ask for oneDNN's product. In bfloat16, torch picks it by itself."""
+    if x.device.type != "cpu" or x.dtype != torch.float32 or not x.numel() or torch.is_autocast_enabled("cpu"):
         return False
-    return x.dtype == torch.bfloat16 or (x.dtype == torch.float32 and processor.onednn_is_faster())
-
-
-def _plain_linear(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
-    if bias is None or x.device.type != "cpu":
-        return F.linear(x, weight, bias)
-    # Torch would copy the bias to every row and have MKL add to that, which takes a third longer.
-    return F.linear(x, weight).add_(bias)
+    return processor.onednn_is_faster()
 
 
 def affine(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
     """Compute `F.linear` with the fastest kernel, without gradients."""
-    if _suits_onednn(x):
-        return processor.onednn_linear(x, weight, bias)
-    return _plain_linear(x, weight, bias)
+    return processor.onednn_linear(x, weight, bias) if _suits_onednn(x) else F.linear(x, weight, bias)
 
 
 def matmul(left: Tensor, right: Tensor) -> Tensor:
-    """Multiply two matrices, without gradients. In bfloat16, torch picks oneDNN by itself."""
-    return affine(left, right.T, None) if left.dtype == torch.float32 else left @ right
+    """Multiply two matrices, without gradients."""
+    return affine(left, right.T, None)
 
 
 def add_product(total: Tensor, left: Tensor, right: Tensor) -> None:
@@ -58,7 +44,6 @@ class _FastLinear(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
         rows = x.flatten(0, -2)
-        weight = to_compute_dtype(weight)
         ctx.save_for_backward(rows, weight)
         return affine(x.contiguous(), weight, bias)
 
@@ -74,11 +59,8 @@ class _FastLinear(torch.autograd.Function):
 
 def linear(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
     """Compute `F.linear`, with faster kernels while a CPU trains."""
-    if weight.requires_grad and x.device.type == "cpu":
-        x = to_compute_dtype(x)
-        if _suits_onednn(x):
-            return _FastLinear.apply(x, weight, bias)
-        return _plain_linear(x, weight, bias)
+    if weight.requires_grad and _suits_onednn(x):
+        return _FastLinear.apply(x, weight, bias)
     return F.linear(x, weight, bias)
 
 
