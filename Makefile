@@ -43,7 +43,7 @@ test-gpu:
 bench: $(INSTALLED)
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.speed $(ARGS)
 
-# On an idle machine, in about 2 minutes.
+# On an idle machine, in about 3 minutes.
 bench-busy: $(INSTALLED)
 	$(BIN)/python -m benchmarks.busy $(ARGS)
 

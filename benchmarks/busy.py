@@ -10,20 +10,18 @@ import subprocess
 import sys
 
 from benchmarks.common import ROOT, show
-from bergamill.toolchain.cores import usable_cores
-from bergamill.toolchain.spinning import POLICY_VARIABLES
+from bergamill.toolchain.cores import WAIT_VARIABLES, usable_cores
 
-# A number is how many turns a thread spins before it sleeps. GNU OpenMP's default is 300,000.
+# A number is how many turns a thread spins before it sleeps. GNU OpenMP's default is 300,000, and a job's 1,000.
 _POLICIES = {
-    "own": {},
-    **{count: {"GOMP_SPINCOUNT": count} for count in ("300000", "10000", "3000", "2000", "1000", "300")},
+    **{count: {"GOMP_SPINCOUNT": count} for count in ("300000", "10000", "3000", "1000", "300")},
     "passive": {"OMP_WAIT_POLICY": "PASSIVE"},
 }
 
 
 def _measure(policy: str, cores: int, seconds: float) -> None:
     """Measure in a new process, since OpenMP reads its variables as it loads."""
-    variables = {name: value for name, value in os.environ.items() if name not in POLICY_VARIABLES}
+    variables = {name: value for name, value in os.environ.items() if name not in WAIT_VARIABLES}
     variables |= dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), str(cores))
     variables |= _POLICIES[policy]
     command = [sys.executable, "-m", "benchmarks.busy_timing", str(cores), str(seconds)]

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from bergamill.toolchain.cores import usable_cores
+from bergamill.toolchain.cores import limit_spinning, usable_cores
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 
@@ -28,3 +28,14 @@ def test_cores_are_those_that_affinity_and_control_groups_allow(tmp_path, monkey
         (tmp_path / name).write_text(f"{text}\n")
 
     assert usable_cores(tmp_path) == cores
+
+
+@pytest.mark.parametrize(
+    ("chosen", "spins"), [({}, "1000"), ({"GOMP_SPINCOUNT": "7"}, "7"), ({"OMP_WAIT_POLICY": "ACTIVE"}, None)]
+)
+def test_spinning_is_limited_unless_the_user_has_chosen_how_threads_wait(monkeypatch, chosen, spins):
+    monkeypatch.setattr(os, "environ", dict(chosen))
+
+    limit_spinning()
+
+    assert os.environ.get("GOMP_SPINCOUNT") == spins

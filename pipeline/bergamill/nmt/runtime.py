@@ -10,7 +10,6 @@ import torch
 
 from bergamill.nmt.processor import bfloat16_is_faster
 from bergamill.toolchain.devices import missing_gpu
-from bergamill.toolchain.spinning import spin_only_when_idle
 
 # oneDNN compiles a kernel for each shape of product, and by default forgets all but a thousand.
 _KERNEL_CACHE_VARIABLES = ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY")
@@ -22,7 +21,6 @@ _M_MMAP_THRESHOLD = -3
 def prepare(threads: int, gpus: int, rank: int = 0) -> torch.device:
     """Set torch's threads, seed and memory use, and return the device for the process of this rank."""
     torch.set_num_threads(threads)
-    spin_only_when_idle(threads)
     torch.manual_seed(0)
     # Tiny values late in training would otherwise slow a CPU many times over.
     torch.set_flush_denormal(True)

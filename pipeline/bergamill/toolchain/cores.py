@@ -1,10 +1,13 @@
-"""Count the cores that this process may use, which in a container or under Slurm is not all of the machine's."""
+"""The cores that this process may use, which in a container or under Slurm are not all of the machine's."""
 
 import math
 import os
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+
+# With one of these, the user has chosen how OpenMP's threads wait.
+WAIT_VARIABLES = ("OMP_WAIT_POLICY", "GOMP_SPINCOUNT")
 
 
 def _quota(group: Path) -> float:
@@ -33,3 +36,12 @@ def usable_cores(root: Path = Path("/")) -> int:
     """Return the cores that affinity and control groups allow. A part of a core counts as one."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     return math.ceil(min([cores, *map(_quota, _own_groups(root))]))
+
+
+def limit_spinning() -> None:
+    """Have OpenMP's waiting threads sleep soon. It reads this as it loads, so call this before torch is imported.
+
+    By default they spin for milliseconds, and on a busy machine keep the thread that they wait for off the core.
+    """
+    if os.environ.keys().isdisjoint(WAIT_VARIABLES):
+        os.environ["GOMP_SPINCOUNT"] = "1000"

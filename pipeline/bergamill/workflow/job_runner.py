@@ -22,6 +22,7 @@ from bergamill.runs import slurm
 from bergamill.runs.job_log import keep_log_across_jobs, send_output_to_log
 from bergamill.runs.job_state import JobState, heartbeat
 from bergamill.text.tally import progress
+from bergamill.toolchain.cores import limit_spinning
 from bergamill.toolchain.devices import claimed_gpus
 from bergamill.toolchain.worker_processes import run_workers
 from bergamill.workflow import variables
@@ -51,6 +52,7 @@ class JobRunner:
     def run(self) -> int:
         """Run the job, and return its exit status."""
         os.environ.update(dict.fromkeys(_THREAD_VARIABLES, str(self._command.threads)))
+        limit_spinning()
         signal.signal(signal.SIGTERM, _raise_stopped)
         state = JobState(gpus=self._command.gpus, seconds=self._seconds_of_earlier_jobs())
         try:

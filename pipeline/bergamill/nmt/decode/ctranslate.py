@@ -19,7 +19,6 @@ from bergamill.nmt.models.npz import StoredModel, marian_config
 from bergamill.nmt.models.positions import position_table
 from bergamill.text.atomic import write_text
 from bergamill.toolchain.imports import deferred_imports
-from bergamill.toolchain.spinning import spin_only_when_idle
 from bergamill.vocab.pieces import EOS, UNK, Vocabs
 
 _SPECIAL = {EOS: "</s>", UNK: "<unk>"}
@@ -60,7 +59,6 @@ def _load(folder: Path, device: str, precision: str, threads: int, workers: int 
     if precision not in ctranslate2.get_supported_compute_types(device):
         precision = "float32"
     ctranslate2.set_random_seed(1)
-    spin_only_when_idle(threads)
     return ctranslate2.Translator(
         str(folder), device, compute_type=precision, intra_threads=threads, inter_threads=workers
     )
