@@ -24,7 +24,7 @@ from bergamill.text.atomic import read_json
 from bergamill.toolchain.environments import EFLOMAL, OPUSTRAINER
 from bergamill.vocab.pieces import EOS, Vocabs
 
-# The laptop preset's student as it was in the first release, so that every version can train it.
+# A student like the laptop preset's. It is fixed, so that two versions do the same work.
 _OPTIONS = {
     "transformer-decoder-autoreg": "rnn", "optimizer": "muon", "learn-rate": 0.004, "adam-rate-factor": 2,
     "lr-warmup": 50, "lr-decay-linear": True, "weight-decay": 0.2, "label-smoothing": 0.1, "clip-norm": 1,
