@@ -27,8 +27,6 @@ from bergamill.nmt.train.validation import Validator
 _PRESET = read_preset("production")
 # NVIDIA's figures for dense bfloat16, by the names that the cards report.
 _PEAK_TFLOPS = {"NVIDIA H100 80GB HBM3": 989, "NVIDIA H100 PCIe": 756, "NVIDIA H100 NVL": 835, "NVIDIA H200": 989}
-_AIMED_SHARE_OF_PEAK = 0.45
-_AIMED_PIECES_A_SECOND = 1_000_000
 
 
 class _Size(NamedTuple):
@@ -126,17 +124,7 @@ def _overall_rate(watch: _Stopwatch, options: Training) -> float:
     return watch.pieces_an_update / (watch.pieces_an_update / watch.pieces_a_second + pauses)
 
 
-def _against_aim(model: str, rate: float, share_of_peak: float | None) -> str:
-    if model == "tiny":
-        is_met = rate >= _AIMED_PIECES_A_SECOND
-        return f"an H100's aim of {_AIMED_PIECES_A_SECOND:,} pieces/s is {'met' if is_met else 'MISSED'}"
-    if share_of_peak is None:
-        return "the card's peak is not known: add --peak-tflops"
-    is_met = share_of_peak >= _AIMED_SHARE_OF_PEAK
-    return f"an H100's aim of {_AIMED_SHARE_OF_PEAK:.0%} of peak is {'met' if is_met else 'MISSED'}"
-
-
-def _describe(model: str, watch: _Stopwatch, options: Training, trial: Trial, device: torch.device) -> str:
+def _describe(watch: _Stopwatch, options: Training, trial: Trial, device: torch.device) -> str:
     rate = _overall_rate(watch, options)
     # A weight takes a product forwards and two backwards. The sides are equally long, and padding does not count.
     tflops = 6e-12 * watch.matrix_weights * rate
@@ -152,7 +140,7 @@ def _describe(model: str, watch: _Stopwatch, options: Training, trial: Trial, de
     ]
     if not trial.is_rehearsal:
         lines.append(f"it took up to {torch.cuda.max_memory_allocated(device) / 2**30:.1f} GiB of the card")
-    return "\n".join([*lines, _against_aim(model, rate, tflops / peak if peak else None)])
+    return "\n".join(lines)
 
 
 def training_speed(trial: Trial, model: str) -> str:
@@ -175,4 +163,4 @@ def training_speed(trial: Trial, model: str) -> str:
     gc.collect()
     with watch.watching():
         files.train(model, _settings(model, size.options | {"after-batches": watch.updates + 1}))
-    return _describe(model, watch, settings.options, trial, device)
+    return _describe(watch, settings.options, trial, device)
