@@ -118,7 +118,6 @@ class JobRunner:
             "gpus": self._gpus,
             "deadline": self._deadline,
             "allowance": time_allowance(config, self._job),
-            "resume": True,
         }
         if self._step.settings:
             offered["settings"] = self._step.settings(config, self._job.key)
