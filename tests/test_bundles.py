@@ -15,6 +15,7 @@ from bergamill.cli.main import main
 from bergamill.serving.export_folder import Export
 from bergamill.serving.web.site import build_site
 from bergamill.serving.web.try_server import create_app
+from bergamill.text.atomic import write_json
 from exports import TOY_EXPORT, export_of_width, relabelled_export
 
 
@@ -30,6 +31,9 @@ def bundle(*exports, kind, out):
 
 def test_an_archive_has_what_translatelocally_loads(tmp_path):
     export = relabelled_export(tmp_path / "first try/export", "en", "pt_br")
+    assert Export.open(export).name == "export"
+    # The folder around it gives a name only if it is a run's.
+    write_json(tmp_path / "first try/config/format.json", {})
 
     assert bundle(export, kind="translatelocally", out=tmp_path / "model.tar.gz") == 0
 

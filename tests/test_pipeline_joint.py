@@ -97,6 +97,7 @@ def test_files_that_do_not_load_are_an_error(folder, tmp_path):
     shutil.copytree(folder / "export", tmp_path / "export")
     model = tmp_path / "export/model.qaaqab.intgemm.alphas.bin.gz"
     model.write_bytes(gzip.compress(gzip.decompress(model.read_bytes())[:9000]))
+    (tmp_path / "export/registry.json").unlink()
 
     assert "The engine cannot load" in bergamill("translate", tmp_path / "export", status=1).stderr
 
