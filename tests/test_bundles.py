@@ -31,7 +31,7 @@ def bundle(*exports, kind, out):
 
 def test_an_archive_has_what_translatelocally_loads(tmp_path):
     export = relabelled_export(tmp_path / "first try/export", "en", "pt_br")
-    assert Export.open(export).name == "export"
+    assert Export.open(export).public_name == "export"
     # The folder around it gives a name only if it is a run's.
     write_json(tmp_path / "first try/config/format.json", {})
 

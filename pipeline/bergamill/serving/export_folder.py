@@ -47,9 +47,15 @@ class Export:
     def name(self) -> str:
         """Return the run's name, or the folder's own if it was copied out of its run."""
         folder = self.folder.resolve()
-        if folder.name in ("export", "export-reverse") and (folder.parent / paths.FORMAT).exists():
+        if folder.name in ("export", "export-reverse"):
             return folder.parent.name
         return folder.name
+
+    @property
+    def public_name(self) -> str:
+        """Return the name for a bundle. The folder around an export is private, unless it is the run's."""
+        folder = self.folder.resolve()
+        return self.name if (folder.parent / paths.FORMAT).exists() else folder.name
 
     @property
     def paths(self) -> list[Path]:

@@ -18,7 +18,7 @@ from bergamill.serving.outputs import replacing_own
 
 def short_name(export: Export) -> str:
     """Return the name by which translateLocally knows a model, such as en-de-quickstart."""
-    name = re.sub(r"[^\w.-]+", "-", export.name)
+    name = re.sub(r"[^\w.-]+", "-", export.public_name)
     return f"{export.source}-{export.target}-{name}"
 
 
@@ -26,9 +26,9 @@ def _model_info(export: Export) -> bytes:
     source_name = language_name(export.source)
     target_name = language_name(export.target)
     info = {
-        "modelName": f"{source_name}-{target_name} {export.name}",
+        "modelName": f"{source_name}-{target_name} {export.public_name}",
         "shortName": short_name(export),
-        "type": export.name,
+        "type": export.public_name,
         "src": source_name,
         "trg": target_name,
         # Without these, the program cuts the tags out of shortName, which goes wrong for a tag like pt-BR.

@@ -59,9 +59,9 @@ def _add_download(site: Site, stem: str, content: bytes, level: int) -> Download
 
 def _model_title(export: Export, exports: Sequence[Export]) -> str:
     if export.source == UNDETERMINED:
-        return export.name
+        return export.public_name
     if [other.description for other in exports].count(export.description) > 1:
-        return f"{export.description} ({export.name})"
+        return f"{export.description} ({export.public_name})"
     return export.description
 
 
