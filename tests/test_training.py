@@ -7,6 +7,7 @@ import subprocess
 import sys
 import weakref
 from collections import Counter
+from concurrent.futures.process import BrokenProcessPool
 from contextlib import closing
 
 import numpy as np
@@ -22,6 +23,7 @@ from bergamill.errors import OutOfTime, Stopped, UserError
 from bergamill.nmt.models.loss import TrainingLoss
 from bergamill.nmt.train import finetuning, training_job
 from bergamill.nmt.train.checkpoint import Checkpoint, read_checkpoint
+from bergamill.nmt.train.core_group import CoreGroup
 from bergamill.nmt.train.feed import open_feed
 from bergamill.nmt.train.trainer import Trainer
 from bergamill.nmt.train.validation import Validator
@@ -207,6 +209,28 @@ def test_two_processes_learn_what_one_does_from_the_same_batches(files, tmp_path
     train(one)
 
     np.testing.assert_allclose(weights(two), weights(one), atol=1e-5)
+
+
+@pytest.mark.parametrize("changes", [{"optimizer": "adam"}, COPYING, {"mini_batch_words": 12, "optimizer_delay": 40}])
+def test_three_cores_learn_what_one_does(files, changes):
+    chosen = settings(**{"optimizer_params": (0.9, 0.98, 1e-4), "mini_batch_words": 450, "after_batches": 4} | changes)
+    one, three = files("one", chosen), files("three", chosen)
+
+    train(one)
+    train(three | {"threads": 3})
+
+    np.testing.assert_allclose(weights(three), weights(one), atol=1e-3)
+    torch.set_num_threads(1)
+
+
+def test_a_core_whose_process_is_killed_fails_the_training():
+    cores = CoreGroup(2)
+
+    def die_in_worker(core):
+        return core and os.kill(os.getpid(), signal.SIGKILL)
+
+    with pytest.raises(BrokenProcessPool), cores.started([die_in_worker], []):
+        cores.call(die_in_worker, [(0,), (1,)])
 
 
 def test_training_goes_on_without_back_translations_that_were_all_dropped(files, caplog):

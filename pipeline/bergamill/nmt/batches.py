@@ -109,6 +109,12 @@ class Batch:
             links = self.links[(start <= sentence) & (sentence < start + step)] - (start, 0, 0)
             yield Batch(self.src[rows], self.src_mask[rows], self.trg[rows], self.trg_mask[rows], links)
 
+    def share(self, index: int, count: int) -> "Batch":
+        """Return every `count`-th sentence, from the one at `index` on. There may be none."""
+        rows = slice(index, None, count)
+        links = self.links[self.links[:, 0] % count == index] // (count, 1, 1)
+        return Batch(self.src[rows], self.src_mask[rows], self.trg[rows], self.trg_mask[rows], links)
+
     @property
     def pieces(self) -> int:
         """The number of target pieces that are scored."""

@@ -3,7 +3,7 @@
 Whatever depends on a batch's masks and links is worked out on the host, so that the host never waits for a GPU.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -164,7 +164,7 @@ class TrainingLoss:
     # Whether to compute as suits a GPU. A CPU can do so too, only more slowly.
     merged: bool = False
     # The scales of 8-bit inputs. While there are none, nothing is rounded.
-    alphas: Mapping[str, float] = field(default_factory=dict)
+    alphas: dict[str, float] = field(default_factory=dict)
 
     def __call__(self, batches: Sequence[Batch]) -> Tensor:
         """Return the loss, summed over the batches."""

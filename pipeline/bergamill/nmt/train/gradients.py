@@ -1,7 +1,9 @@
 """Sum the gradients of an update's batches, in as few passes as memory allows, and over all processes."""
 
 import logging
+import math
 from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -10,6 +12,7 @@ from bergamill.errors import UserError
 from bergamill.nmt.batches import Batch
 from bergamill.nmt.models.loss import TrainingLoss
 from bergamill.nmt.models.transformer import Transformer
+from bergamill.nmt.train.core_group import CoreGroup, shared_zeros
 from bergamill.nmt.train.process_group import ProcessGroup
 
 log = logging.getLogger(__name__)
@@ -38,45 +41,80 @@ def plan_passes(batches: Sequence[Batch], max_pieces: int, merge: bool) -> Itera
 
 
 class GradientSum:
-    """One flat tensor, of which each parameter's `grad` is a view. Processes exchange it in one call."""
+    """One flat tensor, of which each parameter's `grad` is a view. GPUs exchange it in one call."""
 
-    def __init__(self, loss: TrainingLoss, group: ProcessGroup) -> None:
+    def __init__(self, loss: TrainingLoss, group: ProcessGroup, cores: CoreGroup) -> None:
         self._loss = loss
         self._group = group
+        self._cores = cores
         self._parameters = list(loss.model.parameters())
         sizes = [parameter.numel() for parameter in self._parameters]
-        # The summed loss and the number of pieces travel with the gradients.
-        self._buffer = self._parameters[0].new_zeros(sum(sizes) + 2)
-        self.flat = self._buffer[:-2]
-        self.loss = self._buffer[-2]
-        self.pieces = self._buffer[-1]
-        self._views = [part.view_as(each) for part, each in zip(self.flat.split(sizes), self._parameters, strict=True)]
-        for parameter, view in zip(self._parameters, self._views, strict=True):
+        # Each core has a row, and the first takes their sum. The loss and the number of pieces travel with it.
+        make_zeros = shared_zeros if cores.size > 1 else self._parameters[0].new_zeros
+        self._rows = make_zeros(cores.size, sum(sizes) + 2)
+        self.flat = self._rows[0, :-2]
+        self.loss = self._rows[0, -2]
+        self.pieces = self._rows[0, -1]
+        self._views = [
+            [part.view_as(each) for part, each in zip(row[:-2].split(sizes), self._parameters, strict=True)]
+            for row in self._rows
+        ]
+        for parameter, view in zip(self._parameters, self._views[0], strict=True):
             parameter.grad = view
         self._merges = loss.merged and isinstance(loss.model, Transformer)
         # It is halved when memory runs out.
         self._max_pass_pieces = _MAX_MERGED_PIECES if self._merges else loss.options.mini_batch_words
 
-    def compute(self, batches: Sequence[Batch], factor: Tensor, seed_dropout: Callable[[int], None]) -> None:
-        """Sum the loss of all processes' batches, and its gradients times `factor`.
+    @property
+    def functions_of_cores(self) -> list[Callable[..., Any]]:
+        return [self._compute_share, self._sum_columns]
 
-        `seed_dropout` is called with the index of a batch before a pass begins with it.
+    def compute(self, batches: Sequence[Batch], factor: Tensor, seeds: Sequence[int]) -> Tensor:
+        """Sum the loss of all processes' batches, and its gradients times `factor`. Return the norm of those.
+
+        Each batch has a seed for its dropout.
         """
-        while not self._try_passes(batches, factor, seed_dropout):
-            torch.cuda.empty_cache()
-        self.pieces.fill_(sum(batch.pieces for batch in batches))
-        self._group.sum(self._buffer)
+        cores = range(self._cores.size)
+        if len(cores) == 1:
+            self._compute_share(0, batches, factor, seeds, self._loss.alphas)
+            self._group.sum(self._rows[0])
+            return torch.linalg.vector_norm(self.flat)
+        shares = [[batch.share(core, len(cores)) for batch in batches] for core in cores]
+        arguments = [(core, shares[core], float(factor), seeds, self._loss.alphas) for core in cores]
+        self._cores.call(self._compute_share, arguments)
+        self._rows[0, -2:] = self._rows[:, -2:].sum(0)
+        return torch.tensor(math.hypot(*self._cores.call(self._sum_columns, [(core,) for core in cores])))
 
-    def _try_passes(self, batches: Sequence[Batch], factor: Tensor, seed_dropout: Callable[[int], None]) -> bool:
+    def _sum_columns(self, core: int) -> float:
+        """Add one core's part of the columns into the first row, and return its norm."""
+        total, *others = self._rows[:, :-2].tensor_split(self._cores.size, dim=1)[core]
+        for other in others:
+            total += other
+        return float(torch.linalg.vector_norm(total))
+
+    def _compute_share(
+        self,
+        core: int,
+        batches: Sequence[Batch],
+        factor: Tensor | float,
+        seeds: Sequence[int],
+        alphas: dict[str, float],
+    ) -> None:
+        self._loss.alphas.update(alphas)
+        while not self._try_passes(core, batches, torch.as_tensor(factor), seeds):
+            torch.cuda.empty_cache()
+        self._rows[core, -1].fill_(sum(batch.pieces for batch in batches))
+
+    def _try_passes(self, core: int, batches: Sequence[Batch], factor: Tensor, seeds: Sequence[int]) -> bool:
         """Return whether memory sufficed. If not, the next try makes smaller passes, which sum to the same."""
-        self._buffer.zero_()
         seeded = None
         for index, members in plan_passes(batches, self._max_pass_pieces, self._merges):
+            is_first = seeded is None
             if index != seeded:
-                seed_dropout(index)
+                _seed_dropout(seeds[index] ^ core, self.flat.device)
                 seeded = index
             try:
-                self._add(members, factor)
+                self._add(core, members, factor, is_first)
             except torch.OutOfMemoryError as error:
                 if sum(len(batch.src) for batch in members) == 1:
                     raise UserError(
@@ -85,10 +123,19 @@ class GradientSum:
                 self._max_pass_pieces = sum(map(_padded_pieces, members)) // 2
                 log.info("Out of memory. Batches now go through in passes of %d pieces.", self._max_pass_pieces)
                 return False
+        if seeded is None:
+            self._rows[core].zero_()
         return True
 
-    def _add(self, batches: list[Batch], factor: Tensor) -> None:
+    def _add(self, core: int, batches: list[Batch], factor: Tensor, is_first: bool) -> None:
         loss = self._loss(batches)
         gradients = torch.autograd.grad(loss, self._parameters, factor, materialize_grads=True)
-        torch._foreach_add_(self._views, gradients)
-        self.loss += loss.detach()
+        write = torch._foreach_copy_ if is_first else torch._foreach_add_
+        write([*self._views[core], self._rows[core, -2]], [*gradients, loss.detach()])
+
+
+def _seed_dropout(seed: int, device: torch.device) -> None:
+    if device.type == "cuda":
+        torch.cuda.manual_seed(seed)
+    else:
+        torch.default_generator.manual_seed(seed)

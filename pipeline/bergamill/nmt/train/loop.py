@@ -63,10 +63,11 @@ def train(
             # The rate has fallen to zero, so the running average only lags behind: see docs/measurements.md.
             trainer.smoothed.load_state_dict(trainer.model.state_dict())
         candidate = trainer.smoothed
-        if trainer.settings.eight_bit:
-            trainer.alphas.update(quantization.calibrate(candidate, validator.sources))
-            candidate = quantization.quantized_copy(candidate, trainer.alphas)
-        scores = validator.scores(candidate)
+        with trainer.cores.lent_to_torch():
+            if trainer.settings.eight_bit:
+                trainer.alphas.update(quantization.calibrate(candidate, validator.sources))
+                candidate = quantization.quantized_copy(candidate, trainer.alphas)
+            scores = validator.scores(candidate)
         is_best = history.add(trainer.updates, scores, validator.selection_score(scores), trainer.settings.keeps_last)
         if is_best:
             best_weights = copy.deepcopy(trainer.smoothed.state_dict())
@@ -93,32 +94,33 @@ def train(
     del saved
 
     meter = ProgressMeter(options, trainer.updates)
-    while True:
-        if stop_monitor.is_asked_to_keep_best():
-            log.warning("Training was ended at update %d by `bergamill stop --keep-best`.", trainer.updates)
-            break
-        trainer.last_update = _last_update(trainer, history, pacer)
-        batches = _next_batches(trainer, stream, history)
-        if not batches:
-            break
-        history.enter(stream.stage, trainer.updates)
-        group.broadcast((stream.message_for(batches), trainer.alphas, trainer.last_update))
-        loss = trainer.update(batches)
-        if trainer.updates % options.disp_freq == 0:
-            trainer.check_divergence()
-        meter.add(trainer.updates, trainer.last_update, loss, trainer.pieces, history)
-        validation_due = trainer.updates % options.valid_freq == 0
-        if validation_due:
-            validate()
-        if validation_due or trainer.updates % options.disp_freq == 0:
-            publish(history)
-        stop = stop_monitor.stop_reason()
-        if stop or trainer.updates % options.save_freq == 0:
-            save()
-        if stop:
-            log.info("Saved at update %d.", trainer.updates)
-            group.broadcast(None)
-            raise stop
+    with trainer.on_cores():
+        while True:
+            if stop_monitor.is_asked_to_keep_best():
+                log.warning("Training was ended at update %d by `bergamill stop --keep-best`.", trainer.updates)
+                break
+            trainer.last_update = _last_update(trainer, history, pacer)
+            batches = _next_batches(trainer, stream, history)
+            if not batches:
+                break
+            history.enter(stream.stage, trainer.updates)
+            group.broadcast((stream.message_for(batches), trainer.alphas, trainer.last_update))
+            loss = trainer.update(batches)
+            if trainer.updates % options.disp_freq == 0:
+                trainer.check_divergence()
+            meter.add(trainer.updates, trainer.last_update, loss, trainer.pieces, history)
+            validation_due = trainer.updates % options.valid_freq == 0
+            if validation_due:
+                validate()
+            if validation_due or trainer.updates % options.disp_freq == 0:
+                publish(history)
+            stop = stop_monitor.stop_reason()
+            if stop or trainer.updates % options.save_freq == 0:
+                save()
+            if stop:
+                log.info("Saved at update %d.", trainer.updates)
+                group.broadcast(None)
+                raise stop
     group.broadcast(None)
 
     if not history.validations or history.validations[-1]["update"] != trainer.updates:

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from typing import Any
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -10,7 +10,6 @@ from torch import Tensor, nn
 from bergamill.config.options import Training
 from bergamill.nmt.models.model import Model
 from bergamill.nmt.runtime import reduced_precision
-from bergamill.text.streams import batched
 
 # Each step maps a singular value s to a s + b s^3 + c s^5. Each of these is the polynomial that comes closest to 1 on
 # the range that the one before it leaves, beginning with 0.003 to 1. The last is scaled by 0.93, so that together they
@@ -22,8 +21,8 @@ _FLOAT32_STEPS = (
     (2.3178, -1.6999, 0.4019),
 )
 _JORDAN_STEP = (3.4445, -4.775, 2.0315)
-# A CPU orthogonalises about this many floats at a time. Few stay in its cache, but a call in 16 bits costs more.
-_CHUNK_FLOATS = {torch.float32: 1 << 17, torch.bfloat16: 1 << 19}
+# A CPU orthogonalises about this many floats at a time, which stay in its cache.
+_CHUNK_FLOATS = 1 << 18
 
 
 def _orthogonalise_in_16_bits(x: Tensor) -> Tensor:
@@ -68,6 +67,15 @@ def orthogonalise(matrices: Tensor) -> Tensor:
     return steps(matrices.mT).mT if matrices.size(1) < matrices.size(2) else steps(matrices)
 
 
+class Chunk(NamedTuple):
+    """Matrices of one shape, which are orthogonalised together."""
+
+    parameters: list[nn.Parameter]
+    # The velocities of all matrices of that shape are one tensor, in the state of the first. These are its rows.
+    first_of_shape: nn.Parameter
+    rows: slice
+
+
 class Muon(torch.optim.Optimizer):
     """Momentum, orthogonalised, and scaled so that it takes Adam's learning rate.
 
@@ -77,30 +85,40 @@ class Muon(torch.optim.Optimizer):
     def __init__(self, parameters: list[nn.Parameter], momentum: float, dtype: torch.dtype) -> None:
         super().__init__(parameters, {"lr": 0.0, "momentum": momentum})
         self._dtype = dtype
+        by_shape = defaultdict(list)
+        for parameter in parameters:
+            by_shape[parameter.shape].append(parameter)
+        self.chunks: list[Chunk] = []
+        for shape, alike in sorted(by_shape.items(), key=lambda item: -item[0].numel()):
+            self.state[alike[0]]["velocity"] = alike[0].new_zeros(len(alike), *shape)
+            count = max(1, _CHUNK_FLOATS // shape.numel()) if alike[0].is_cpu else len(alike)
+            all_rows = [slice(start, start + count) for start in range(0, len(alike), count)]
+            self.chunks += [Chunk(alike[rows], alike[0], rows) for rows in all_rows]
 
     @torch.no_grad()
-    def step(self, closure: Any = None) -> None:  # type: ignore[override]
-        (group,) = self.param_groups
-        # Matrices of one shape are orthogonalised together.
-        by_shape = defaultdict(list)
-        for parameter in group["params"]:
-            by_shape[parameter.shape].append(parameter)
-        for shape, parameters in by_shape.items():
-            state = self.state[parameters[0]]
-            if "velocity" not in state:
-                state["velocity"] = parameters[0].new_zeros(len(parameters), *shape)
-            count = max(1, _CHUNK_FLOATS[self._dtype] // shape.numel()) if parameters[0].is_cpu else len(parameters)
-            for chunk, velocity in zip(batched(parameters, count), state["velocity"].split(count), strict=True):
-                gradients = torch.stack([parameter.grad for parameter in chunk])
-                velocity.lerp_(gradients, 1 - group["momentum"])
-                directions = orthogonalise(gradients.lerp_(velocity, group["momentum"]).to(self._dtype))
-                steps = directions.float().contiguous().unbind()
-                torch._foreach_sub_(chunk, steps, alpha=group["lr"] * 0.2 * math.sqrt(max(shape)))
+    def step_chunk(self, chunk: Chunk, rate: float) -> None:
+        momentum = self.param_groups[0]["momentum"]
+        velocity = self.state[chunk.first_of_shape]["velocity"][chunk.rows]
+        gradients = torch.stack([parameter.grad for parameter in chunk.parameters if parameter.grad is not None])
+        velocity.lerp_(gradients, 1 - momentum)
+        directions = orthogonalise(gradients.lerp_(velocity, momentum).to(self._dtype))
+        weights: list[Tensor] = list(chunk.parameters)
+        steps = directions.float().contiguous().unbind()
+        torch._foreach_sub_(weights, steps, alpha=rate * 0.2 * math.sqrt(max(velocity.shape[1:])))
+
+
+def make_adam(parameters: list[nn.Parameter], options: Training, factor: float) -> torch.optim.Adam:
+    """Return Adam with its state made, which it would otherwise make in whichever process first steps it."""
+    beta1, beta2, epsilon = options.optimizer_params
+    adam = torch.optim.Adam([{"params": parameters, "factor": factor}], betas=(beta1, beta2), eps=epsilon, fused=True)
+    for each in parameters:
+        averages = {"exp_avg": torch.zeros_like(each), "exp_avg_sq": torch.zeros_like(each)}
+        adam.state[each] = {"step": each.new_zeros(()), **averages}
+    return adam
 
 
 def make_optimizers(model: Model, options: Training) -> list[torch.optim.Optimizer]:
     """Return Adam, and Muon if it is chosen. Muon takes the layers' matrices, and never embeddings or vectors."""
-    beta1, beta2, epsilon = options.optimizer_params
     for_muon: list[nn.Parameter] = []
     for_adam: list[nn.Parameter] = []
     tables = (model.src_embeddings, model.trg_embeddings, model.output.weight)
@@ -111,9 +129,8 @@ def make_optimizers(model: Model, options: Training) -> list[torch.optim.Optimiz
             for_muon.append(parameter)
         else:
             for_adam.append(parameter)
-    group = {"params": for_adam, "factor": options.adam_rate_factor if for_muon else 1}
-    adam = torch.optim.Adam([group], betas=(beta1, beta2), eps=epsilon, fused=True)
+    adam = make_adam(for_adam, options, options.adam_rate_factor if for_muon else 1)
     if not for_muon:
         return [adam]
     in_bfloat16 = reduced_precision(model.output.bias.device, options.precision) is torch.bfloat16
-    return [adam, Muon(for_muon, beta1, torch.bfloat16 if in_bfloat16 else torch.float32)]
+    return [adam, Muon(for_muon, options.optimizer_params[0], torch.bfloat16 if in_bfloat16 else torch.float32)]

@@ -13,6 +13,7 @@ from torch import Tensor, nn
 
 from bergamill.config.options import Training
 from bergamill.nmt.models.model import Model
+from bergamill.nmt.train.optimizer import make_adam
 from bergamill.text import casing
 from bergamill.vocab.pieces import Vocab, Vocabs
 
@@ -68,10 +69,7 @@ class FamilySteps:
             # Adam moves this from zero at each update, so that it holds the families' step.
             step = nn.Parameter(table.new_zeros(int(family_of.max()) + 1, table.size(1)))
             self._tables.append((table, family_of, step))
-        beta1, beta2, epsilon = options.optimizer_params
-        self._adam = torch.optim.Adam(
-            [step for *_, step in self._tables], betas=(beta1, beta2), eps=epsilon, fused=True
-        )
+        self.adam = make_adam([step for *_, step in self._tables], options, self._rate_factor)
 
     @contextmanager
     def around_step(self, rate: float) -> Iterator[None]:
@@ -83,13 +81,13 @@ class FamilySteps:
                 assert table.grad is not None
                 step.zero_()
                 step.grad = torch.zeros_like(step).index_add_(0, family_of, table.grad)
-            self._adam.param_groups[0]["lr"] = rate * self._rate_factor
-            self._adam.step()
+            self.adam.param_groups[0]["lr"] = rate * self._rate_factor
+            self.adam.step()
             for (table, family_of, step), start in zip(self._tables, starts, strict=True):
                 table.lerp_(start.add_(step.index_select(0, family_of)), self._share)
 
     def state_dict(self) -> dict[str, Any]:
-        return self._adam.state_dict()
+        return self.adam.state_dict()
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
-        self._adam.load_state_dict(state)
+        self.adam.load_state_dict(state)

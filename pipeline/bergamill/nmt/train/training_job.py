@@ -17,6 +17,7 @@ from bergamill.nmt.models.pretrained_folder import CHECKPOINT, RECORD, load_voca
 from bergamill.nmt.models.weights import build_model, copy_matching, load_model, to_stored
 from bergamill.nmt.train.carrying_on import prepare_checkpoint
 from bergamill.nmt.train.checkpoint import Checkpoint, read_checkpoint
+from bergamill.nmt.train.core_group import useful_cores
 from bergamill.nmt.train.curves import PROGRESS, Curves
 from bergamill.nmt.train.feed_choice import open_message_reader, open_stream
 from bergamill.nmt.train.finetuning import finetuning_helped
@@ -105,7 +106,10 @@ def run(
     vocabularies = load_vocabs(vocabs, settings.origin, settings.backward)
     keep_best_request = model.with_name(paths.KEEP_BEST_REQUEST_NAME)
     stop_monitor = StopMonitor(deadline, keep_best_request)
-    trainer = Trainer(initial_model(settings, vocabularies, start_from).to(device), settings, group, vocabularies)
+    options = settings.options
+    cores = 1 if gpus or group.size > 1 else useful_cores(threads, options.mini_batch_words * options.optimizer_delay)
+    start = initial_model(settings, vocabularies, start_from).to(device)
+    trainer = Trainer(start, settings, group, vocabularies, cores=cores)
     if start_from and settings.origin.kind != "trained" and not settings.eight_bit:
         _resume_pretrained(trainer, start_from)
     corpus_files = dict(zip(settings.corpora, corpora, strict=True))
@@ -122,8 +126,8 @@ def run(
     validator = Validator(dev_pairs, vocabularies, settings)
     prepare_checkpoint(checkpoint, trainer, validator, vocabularies)
     pacer = Pacer(allowance, settings.options.after_batches) if allowance else None
-    # On a CPU the cores are busy with the model.
-    workers = max(1, threads - gpus - 1) if gpus else 1
+    # On a CPU they work in the gaps in which one core waits for another.
+    workers = max(1, threads - gpus - 1) if gpus else cores
     with (
         open_stream(settings, corpus_files, vocabularies, weights, workers) as stream,
         closing(Curves(model.parent)) as curves,
