@@ -154,3 +154,12 @@ def test_a_faulty_table_is_refused_when_the_config_is_loaded(tmp_path, table, me
 def test_an_unknown_rule_is_refused(tmp_path, rule, message):
     with pytest.raises(UserError, match=message):
         load_config([toy.write_config(tmp_path, experiment={"spm-norm-rule": rule})])
+
+
+@pytest.mark.parametrize(("written", "between_words"), [("Quoi\u00a0?", " "), ("v\u00a0lese", "\u00a0")])
+def test_a_kept_no_break_space_is_a_plain_one_between_words_unless_the_target_has_it_there(
+    tmp_path, written, between_words
+):
+    vocab = learn(tmp_path, "corpus", [("What?", written)] * 50).trg
+
+    assert rewritten(vocab, f"the\u00a0cat {written}") == f"the{between_words}cat {written}"

@@ -6,7 +6,8 @@ SentencePiece replaces the longest key of the table that it finds at each place,
 import re
 import string
 import unicodedata
-from collections.abc import Iterable, Iterator, Set
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence, Set
 from functools import cache
 from itertools import chain, groupby, permutations, product
 from typing import Literal
@@ -29,6 +30,9 @@ _REMOVED = [*map(chr, range(0x01, 0x20)), *map(chr, range(0x7F, 0xA0)), "\u00ad"
 _READ_AS_SPACE = "\u061c\u1680\u200b\u200c\u200e\u200f\ufeff\ufffd"
 # No model can write these. The last is SentencePiece's own mark for a space.
 _ALWAYS_A_SPACE = "\t\n\f\r\x85\u2028\u2029▁"
+_USUAL_SHARE_OF_LINES = 0.01
+_SAMPLED_LINES = 50_000
+_LISTED_LETTERS = 64
 _SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹⁻"
 _HALF_WIDTH_KANA = "".join(map(chr, range(0xFF66, 0xFF9E)))
 _HALF_WIDTH_VOICING_MARKS = "\uff9e\uff9f"
@@ -109,6 +113,27 @@ def corpus_table(kept: Set[str]) -> Table:
         if exponent in folds:
             table[digit + exponent] = f"{digit}^{folds[exponent]}"
     return table
+
+
+def with_plain_spaces_between_words(table: Table, lines: Sequence[str]) -> Table:
+    """Return the table, so changed that a special space which it keeps is a plain one between two words.
+
+    There it would make the next word another piece, which a model has hardly seen. It stays where the lines often have
+    it so, as Czech does. A table cannot say "unless", so this lists the usual ends and starts of words.
+    """
+    kept = [char for char in _folds() if unicodedata.category(char) == "Zs" and char not in table]
+    rare = [space for space in kept if _share_with(f"[^\\W\\d]{space}[^\\W\\d]", lines) < _USUAL_SHARE_OF_LINES]
+    if not rare:
+        return table
+    words = [word for line in lines[:_SAMPLED_LINES] for word in line.split() if word.isalpha()]
+    ends, starts = (Counter(word[place] for word in words if word[place] not in table) for place in (-1, 0))
+    commonest = [[char for char, _ in counts.most_common(_LISTED_LETTERS)] for counts in (ends, starts)]
+    places = product([*commonest[0], ","], rare, commonest[1])
+    return table | {f"{end}{space}{start}": f"{end} {start}" for end, space, start in places}
+
+
+def _share_with(pattern: str, lines: Sequence[str]) -> float:
+    return sum(map(bool, map(re.compile(pattern).search, lines))) / max(1, len(lines))
 
 
 def _serbian_latin_table() -> Table:

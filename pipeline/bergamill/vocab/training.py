@@ -12,7 +12,7 @@ from bergamill.text.sampling import reservoir
 from bergamill.text.streams import read_rows
 from bergamill.vocab import sentence_piece
 from bergamill.vocab.extra_pieces import with_extra_pieces
-from bergamill.vocab.normalization import Rule, configured_rule, foldable_characters
+from bergamill.vocab.normalization import Rule, configured_rule, foldable_characters, with_plain_spaces_between_words
 from bergamill.vocab.pieces import Vocab
 from bergamill.vocab.unigram_conversion import UnigramConverter
 
@@ -44,6 +44,8 @@ def learn(lines: Iterable[str], settings: VocabSettings, norm_rule: Rule | None 
     sample = reservoir(lines, settings.spm_sample_size, settings.seed)
     if norm_rule is None:
         norm_rule = configured_rule(settings, _kept_characters(sample, settings))
+    if settings.spm_norm_rule == "corpus" and isinstance(norm_rule, dict):
+        norm_rule = with_plain_spaces_between_words(norm_rule, sample)
     train = _trainer(sample, settings, norm_rule)
     size = settings.spm_vocab_size
     while True:
