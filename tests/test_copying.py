@@ -2,6 +2,7 @@
 
 import random
 import re
+import unicodedata
 from collections import Counter
 
 import pytest
@@ -107,7 +108,31 @@ def test_names_are_copied_only_into_a_language_that_spells_them_alike(trg, copie
     maker = TokenMaker([("Open the window", "window")], "en", trg, random.Random(0))
 
     assert bool(shared_names("en", trg)) == copies
-    assert any(maker.draw().src.isalpha() for _ in range(200)) == copies
+    assert any(re.fullmatch("[A-Za-z]+", maker.draw().src) for _ in range(200)) == copies
+
+
+def test_words_of_a_third_script_are_made_up_and_none_of_either_language_s():
+    maker = TokenMaker([("Open the window", "Открыть окно")], "en", "ru", random.Random(0))
+
+    scripts = {unicodedata.name(maker.foreign_word().src[0]).split()[0] for _ in range(100)}
+
+    assert scripts == {"GREEK", "ARABIC", "CJK"}
+
+
+def test_a_quotation_holds_the_same_words_on_both_sides_in_the_targets_own_marks():
+    lines = ["a red car\tein Auto rot\t0-0 1-2 2-1", "He said “no”\tEr sagte „nein“\t0-0 1-1 3-3"] * 100
+
+    pairs = augmented_pairs(lines, settings("de", quoting=1), random.Random(0), Counter())
+
+    found = {(re.sub('["“”«»„]', "'", pair.src.text), pair.trg.text) for pair in pairs}
+    assert found == {
+        ("He said 'no'", "Er sagte „nein“"),
+        ("'a' red car", "„ein“ Auto rot"),
+        ("a 'red' car", "ein Auto „rot“"),
+        ("a red 'car'", "ein „Auto“ rot"),
+        ("a 'red car'", "ein „Auto rot“"),
+        ("'a red car'", "„ein Auto rot“"),
+    }
 
 
 def test_capitals_follow_the_language_and_spare_placeholders():

@@ -105,7 +105,8 @@ def test_files_that_do_not_load_are_an_error(folder, tmp_path):
 def test_a_missed_release_check_is_loud_or_fails_the_run_as_the_user_asks(moved):
     # The smoke preset does not teach copying.
     limits = dict.fromkeys(["min-numbers-kept", "min-placeholders-kept", "min-urls-kept", "min-names-kept"], 0)
-    limits |= {"min-capitals-chrf": 0, "max-shortlist-loss": -50}
+    limits |= dict.fromkeys(["min-foreign-words-kept", "min-sentences-translated", "min-quotations-kept"], 0)
+    limits |= {"max-broken-characters": 1, "max-empty-links": 1, "min-capitals-chrf": 0, "max-shortlist-loss": -50}
     config = toy.write_config(moved, {"release-checks": limits | {"on-miss": "fail"}})
     report = run_folder(config) / "report/index.html"
 

@@ -18,7 +18,8 @@ def linked_words(each):
     return [(each.src.word(src), each.trg.word(trg)) for src, trg in each.links if each.src.word(src)]
 
 
-def test_statements_become_clauses_and_only_a_name_keeps_its_capital():
+def test_statements_become_clauses_and_only_a_name_keeps_its_capital(monkeypatch):
+    monkeypatch.setattr("bergamill.nmt.train.recombination._SHARE_AS_CLAUSES", 1)
     pairs = [pair("Now we go.", "Nun gehen wir."), pair("Tom sleeps.", "Tom schläft."), pair("We eat.", "Wir essen.")]
     pairs.append(pair("Can we sing?", "Können wir singen?"))
 
@@ -27,6 +28,12 @@ def test_statements_become_clauses_and_only_a_name_keeps_its_capital():
     assert joined.src.text == "Now we go, Tom sleeps, we eat, Can we sing?"
     assert joined.trg.text == "Nun gehen wir, Tom schläft, wir essen, Können wir singen?"
     assert linked_words(joined)[2:6] == [("Tom", "Tom"), ("sleeps", "schläft"), ("we", "wir"), ("eat", "essen")]
+
+
+def test_some_statements_stay_sentences():
+    joined = join_pairs([pair("We eat.", "Wir essen.")] * 40, 1, ENGLISH_GERMAN, random.Random(0))
+
+    assert any("eat. We" in each.src.text and "essen. Wir" in each.trg.text for each in joined)
 
 
 def test_a_script_without_spaces_gets_none():
@@ -39,6 +46,6 @@ def test_a_script_without_spaces_gets_none():
 
 
 def test_long_sentences_are_not_joined():
-    pairs = [pair("word " * 20 + "end", "Wort " * 20 + "Ende")] * 3
+    pairs = [pair("word " * 24 + "end", "Wort " * 24 + "Ende")] * 3
 
     assert join_pairs(pairs, 1, ENGLISH_GERMAN, random.Random(0)) == pairs

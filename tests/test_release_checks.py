@@ -1,12 +1,13 @@
 import random
 import re
+from typing import get_args
 
 import pytest
 
 from bergamill.config.schema import ReleaseChecks
 from bergamill.data.copying.tokens import TokenMaker
 from bergamill.evaluation.checks import Check, is_kept, run_checks
-from bergamill.evaluation.probes import KINDS, make_probes
+from bergamill.evaluation.probes import Kind, make_probes
 
 SENTENCES = ["A dog runs over the grass.", "Two women sit on a bench.", "The child is eating an apple!", "Save"]
 PAIRS = [(sentence, sentence) for sentence in SENTENCES]
@@ -26,13 +27,20 @@ def test_a_faultless_model_passes_every_check_on_a_dev_set_without_tokens():
     checks = checks_of(str)
 
     assert {check.status for check in checks.values()} == {"passed"}
-    assert len(checks) == 7
+    assert len(checks) == 12
 
 
 @pytest.mark.parametrize(
     ("change", "key"),
     [
         (lambda text: re.sub(r"(?<= )(\d{4,})", r"\g<1>0", text), "min-numbers-kept"),
+        (lambda text: re.sub(r" \d{4,}", r"\g<0> and\g<0>", text), "min-numbers-kept"),
+        (lambda text: re.sub(r"\{\w+\}", r"\g<0> \g<0>", text), "min-placeholders-kept"),
+        (lambda text: re.sub("[\u0370-\u06ff\u4e00-\u9fff]", "", text), "min-foreign-words-kept"),
+        (lambda text: text + "\ufffd" * ("а" in text), "max-broken-characters"),
+        (lambda text: re.sub("\u00a0.", "", text), "max-no-break-space-loss"),
+        (lambda text: re.sub(r"(?<=[.!]) [A-Z].*", "", text), "min-sentences-translated"),
+        (lambda text: text.replace("”", "").replace('"', "", 1), "min-quotations-kept"),
         (lambda text: text.replace("{", ""), "min-placeholders-kept"),
         (lambda text: text.replace("://", "://w"), "min-urls-kept"),
         (lambda text: re.sub(r"( [A-Z][a-z]+)", r"\1a", text), "min-names-kept"),
@@ -62,7 +70,12 @@ def test_bleu_is_checked_only_with_a_limit():
 def test_a_check_that_cannot_be_measured_is_not_passed():
     checks = checks_of(str, [("我喜欢音乐。", "I like music.")], "zh", "en")
 
-    assert {key for key, check in checks.items() if check.passed is None} == {"min-names-kept", "min-capitals-chrf"}
+    assert {key for key, check in checks.items() if check.passed is None} == {
+        "min-names-kept",
+        "min-capitals-chrf",
+        "max-no-break-space-loss",
+        "min-sentences-translated",
+    }
     assert Check("min-numbers-kept", None, 0.9, True, "As the first release stored it").status == "not measured"
 
 
@@ -71,13 +84,13 @@ def test_capitals_are_not_passed_for_a_model_that_is_as_bad_without_them():
 
 
 def test_a_number_is_kept_by_its_value_in_any_digits():
-    assert is_kept("number", "4711", "سفارش ۴۷۱۱ لغو شد", "en", "fa")
-    assert is_kept("number", "4711", "Bestellung 4.711", "en", "de")
-    assert not is_kept("number", "4711", "Bestellung 47111", "en", "de")
+    assert is_kept("number", "4711", "Order 4711", "سفارش ۴۷۱۱ لغو شد", "en", "fa")
+    assert is_kept("number", "4711", "Order 4711", "Bestellung 4.711", "en", "de")
+    assert not is_kept("number", "4711", "Order 4711", "Bestellung 47111", "en", "de")
 
 
 def test_probes_stand_inside_sentences_and_training_never_makes_their_tokens():
-    probes = [probe for kind in KINDS for probe in make_probes(kind, SENTENCES[:3], "en", "de", 300)]
+    probes = [probe for kind in get_args(Kind) for probe in make_probes(kind, SENTENCES[:3], "en", "de", 300)]
     maker = TokenMaker([("user name count file", "Datei")], "en", "de", random.Random(0))
 
     made = {maker.draw().src for _ in range(20_000)}

@@ -69,6 +69,12 @@ ReleaseChecks:
   min-urls-kept: The share of URLs that must come through unchanged.
   min-names-kept: The share of unseen names that must come through unchanged, where both languages spell names alike.
   min-capitals-chrf: The chrF that text in capitals must get, as a share of what it gets as written. Case is ignored.
+  min-foreign-words-kept: The share of words in a script of neither language that must come through unchanged.
+  max-broken-characters: The share of translations that may have U+FFFD. Those of the check before count too.
+  max-no-break-space-loss: The chrF that a no-break space in each sentence may cost.
+  min-sentences-translated: The share of segments of two sentences in which both must be translated.
+  min-quotations-kept: The share of quotations that must come out with two marks.
+  max-empty-links: The share of words of four letters or more on which a link may come out empty.
   min-bleu: The BLEU that the dev set must get. It depends on the corpus, so it is checked only if you set it.
   on-miss: With `fail`, a model that misses a limit is not exported.
 Datasets:
@@ -137,6 +143,7 @@ Augmentation:
   copying: Made-up numbers, names, placeholders, addresses, code or emoji are put into both sides, where the word links say.
   stutter: A few target pieces are repeated in what the decoder reads, so that it learns to leave a loop.
   joining: A short pair is appended to the one before it, so that a model learns to translate long sentences to their end.
+  quoting: A phrase and its translation are put in quotation marks.
 Continuation:
   models: Pretrained models to use or to train further.
   vocab: An existing SentencePiece vocabulary. Name the same file twice for a joint one.

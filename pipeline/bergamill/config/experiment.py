@@ -40,6 +40,7 @@ class Augmentation(Section):
     copying: Fraction = 0
     stutter: Fraction = 0
     joining: Fraction = 0
+    quoting: Fraction = 0
 
 
 class ReleaseChecks(Section):
@@ -51,7 +52,13 @@ class ReleaseChecks(Section):
     min_placeholders_kept: Fraction = 0.95
     min_urls_kept: Fraction = 0.8
     min_names_kept: Fraction = 0.75
+    min_foreign_words_kept: Fraction = 0.5
+    max_broken_characters: Fraction = 0.01
     min_capitals_chrf: Fraction = 0.7
+    max_no_break_space_loss: float = 0.5
+    min_sentences_translated: Fraction = 0.9
+    min_quotations_kept: Fraction = 0.9
+    max_empty_links: Fraction = 0.1
     min_bleu: float | None = None
     on_miss: Literal["warn", "fail"] = "warn"
 

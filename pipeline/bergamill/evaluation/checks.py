@@ -1,6 +1,8 @@
 """The release checks: what each one measures, and how it is judged. They need only a function that translates."""
 
+import random
 import re
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -8,14 +10,16 @@ from typing import Literal, NamedTuple
 
 from bergamill.config.languages import language
 from bergamill.config.schema import ReleaseChecks
+from bergamill.data.copying.conventions import QUOTATION_MARK
 from bergamill.data.copying.faults import loops
-from bergamill.evaluation.probes import Kind, Probe, make_probes
+from bergamill.evaluation.probes import Kind, Probe, make_probes, with_no_break_space, with_quotation
 from bergamill.text import casing
 from bergamill.text.atomic import read_json, write_json
 from bergamill.text.metrics import corpus_scores
 from bergamill.text.numbers import find_numbers, missing_numbers
 from bergamill.text.placeholders import find_verbatim
 from bergamill.text.streams import Row
+from bergamill.text.words import count_words
 
 Translate = Callable[[Sequence[str]], Sequence[str]]
 PROBES = 300
@@ -23,11 +27,15 @@ PROBES = 300
 _FEWEST_OWN_TOKENS = 20
 # Unrelated text of the right language gets about this much, so a share of less says nothing.
 _CHANCE_CHRF = 15
+# A sentence that is left out leaves a tenth of its trigrams by chance, and one that is worded otherwise over half.
+_LEAST_OF_A_SENTENCE = 0.3
+_MOST_JOINED_WORDS = 20
 _TOKEN_CHECKS: dict[Kind, tuple[str, str]] = {
     "number": ("min-numbers-kept", "numbers"),
     "placeholder": ("min-placeholders-kept", "placeholders"),
     "url": ("min-urls-kept", "URLs"),
     "name": ("min-names-kept", "unseen names"),
+    "foreign-word": ("min-foreign-words-kept", "words of a third script"),
 }
 
 
@@ -64,13 +72,19 @@ def write_checks(path: Path, checks: Sequence[Check]) -> None:
     write_json(path, [asdict(check) for check in checks])
 
 
-def is_kept(kind: Kind, token: str, translation: str, src: str, trg: str) -> bool:
-    """Say whether a translation has the whole token and nothing stuck to it. A number counts by its value."""
+def _count(kind: Kind, token: str, text: str, src: str, code: str) -> int:
+    """Count how often a text has the whole token, with nothing stuck to it. A number counts by its value."""
     if kind == "number":
-        return not missing_numbers(find_numbers(token, src), find_numbers(translation, trg))
-    if kind == "name":
-        return re.search(rf"\b{re.escape(token)}\b", translation) is not None
-    return any(found.text == token for found in find_verbatim(translation, src, trg))
+        wanted = find_numbers(token, src)
+        return sum(not missing_numbers(wanted, [number]) for number in find_numbers(text, code))
+    if kind in ("name", "foreign-word"):
+        return len(re.findall(rf"(?<![^\W_]){re.escape(token)}(?![^\W_])", text))
+    return sum(found.text == token for found in find_verbatim(text, src, code))
+
+
+def is_kept(kind: Kind, token: str, source: str, translation: str, src: str, trg: str) -> bool:
+    """Say whether a translation has the token as often as its source does."""
+    return _count(kind, token, translation, src, trg) == max(1, _count(kind, token, source, src, src))
 
 
 def _own_tokens(kind: Kind, source: str, src: str, trg: str) -> list[str]:
@@ -83,10 +97,17 @@ def _share(flags: Sequence[bool]) -> float:
     return sum(flags) / len(flags)
 
 
+def _chrf(translations: Sequence[str], references: Sequence[str]) -> float:
+    return corpus_scores(translations, references, names=["chrf"])["chrf"].value
+
+
 def probes_kept(kind: Kind, probes: Sequence[Probe], translate: Translate, src: str, trg: str) -> list[bool]:
     """Translate probes, and say of each whether its token was kept."""
     translations = translate([probe.source for probe in probes])
-    return [is_kept(kind, probe.token, text, src, trg) for probe, text in zip(probes, translations, strict=True)]
+    return [
+        is_kept(kind, probe.token, probe.source, text, src, trg)
+        for probe, text in zip(probes, translations, strict=True)
+    ]
 
 
 def _measure_tokens(
@@ -98,13 +119,13 @@ def _measure_tokens(
     if not probes:
         return Measurement(key, None, "Names are not checked, since these languages do not spell them alike")
     share = _share(probes_kept(kind, probes, translate, src, trg))
-    text = f"{share:.1%} of {len(probes)} {plural} put into sentences are kept"
+    text = f"{share:.1%} of {len(probes)} {plural} put into sentences are kept, once each"
     # Only tokens that the human translator kept too.
     own = [
-        is_kept(kind, token, translation, src, trg)
+        is_kept(kind, token, source, translation, src, trg)
         for (source, reference), translation in zip(pairs, translations, strict=True)
         for token in _own_tokens(kind, source, src, trg)
-        if is_kept(kind, token, reference, src, trg)
+        if is_kept(kind, token, source, reference, src, trg)
     ]
     if len(own) >= _FEWEST_OWN_TOKENS:
         share = min(share, _share(own))
@@ -122,7 +143,7 @@ def _measure_capitals(
     references = [casing.caseless(reference, trg) for _, reference in sample]
 
     def caseless_chrf(texts: Sequence[str]) -> float:
-        return corpus_scores([casing.caseless(text, trg) for text in texts], references, names=["chrf"])["chrf"].value
+        return _chrf([casing.caseless(text, trg) for text in texts], references)
 
     as_written = caseless_chrf(translations[:PROBES])
     if as_written < _CHANCE_CHRF:
@@ -131,9 +152,69 @@ def _measure_capitals(
     return Measurement(key, share, f"Text in capitals gets {share:.1%} of the chrF that it gets as written")
 
 
+def _measure_broken_characters(translate: Translate, sources: Sequence[str], src: str, trg: str) -> Measurement:
+    """Count U+FFFD, which stands for bytes that spell no character. Words of a third script provoke it."""
+    texts = [*sources, *(probe.source for probe in make_probes("foreign-word", sources, src, trg, PROBES))]
+    broken = sum("\ufffd" in text for text in translate(texts))
+    text = f"{broken} of {len(texts):,} translations have a broken character"
+    return Measurement("max-broken-characters", broken / len(texts), text)
+
+
+def _measure_no_break_spaces(translate: Translate, pairs: Sequence[Row], translations: Sequence[str]) -> Measurement:
+    key = "max-no-break-space-loss"
+    rng = random.Random(0)
+    sample = [index for index, (source, _) in enumerate(pairs) if " " in source][:PROBES]
+    if not sample:
+        return Measurement(key, None, "No-break spaces are not checked, since the sentences have no spaces")
+    references = [pairs[index][1] for index in sample]
+    changed = translate([with_no_break_space(pairs[index][0], rng) for index in sample])
+    loss = _chrf([translations[index] for index in sample], references) - _chrf(changed, references)
+    return Measurement(key, loss, f"A no-break space in each sentence costs {loss:.2f} chrF")
+
+
+def _trigrams(text: str) -> Counter[str]:
+    letters = "".join(filter(str.isalnum, text.casefold()))
+    return Counter(letters[start : start + 3] for start in range(len(letters) - 2))
+
+
+def _has_both(joined: str, first: str, second: str) -> bool:
+    """Say whether a translation has much of what each of two sentences gets alone, beyond what the two share."""
+    found = _trigrams(joined)
+    own_parts = (_trigrams(first) - _trigrams(second), _trigrams(second) - _trigrams(first))
+    return all((own & found).total() >= _LEAST_OF_A_SENTENCE * own.total() for own in own_parts)
+
+
+def _measure_sentences(
+    translate: Translate, sources: Sequence[str], translations: Sequence[str], src: str
+) -> Measurement:
+    """Give the model two sentences at once, as an engine does where it misses their boundary."""
+    key = "min-sentences-translated"
+    has_spaces = language(src).has_spaces
+    short = [index for index, text in enumerate(sources) if count_words(text, has_spaces) <= _MOST_JOINED_WORDS]
+    couples = list(zip(short[::2], short[1::2], strict=False))[:PROBES]
+    if not couples:
+        return Measurement(key, None, "Segments are not checked, since there are no short sentences to join")
+    joined = translate([(" " if has_spaces else "").join([sources[a], sources[b]]) for a, b in couples])
+    whole = [_has_both(text, translations[a], translations[b]) for text, (a, b) in zip(joined, couples, strict=True)]
+    share = _share(whole)
+    return Measurement(key, share, f"{share:.1%} of {len(whole)} segments of two sentences have both translated")
+
+
+def _measure_quotations(translate: Translate, sources: Sequence[str], src: str) -> Measurement:
+    key = "min-quotations-kept"
+    rng = random.Random(0)
+    plain = [source for source in sources if not QUOTATION_MARK.search(source)][:PROBES]
+    if not plain:
+        return Measurement(key, None, "Quotation marks are not checked, since every sentence has some")
+    found = translate([with_quotation(source, language(src).has_spaces, rng) for source in plain])
+    share = _share([len(QUOTATION_MARK.findall(text)) == 2 for text in found])
+    return Measurement(key, share, f"{share:.1%} of {len(plain)} quotations keep their two marks")
+
+
 def measure(translate: Translate, pairs: Sequence[Row], src: str, trg: str) -> list[Measurement]:
     """Translate the pairs' sources, and probes that are made from them. Return a figure for each check."""
-    translations = translate([source for source, _ in pairs])
+    sources = [source for source, _ in pairs]
+    translations = translate(sources)
     empty = _share([not translation.strip() for translation in translations])
     looping = _share(
         [
@@ -147,7 +228,11 @@ def measure(translate: Translate, pairs: Sequence[Row], src: str, trg: str) -> l
         Measurement("max-empty", empty, f"{empty:.1%} of translations are empty"),
         Measurement("max-looping", looping, f"{looping:.1%} of translations loop"),
         *(_measure_tokens(kind, translate, pairs, translations, src, trg) for kind in _TOKEN_CHECKS),
+        _measure_broken_characters(translate, sources, src, trg),
         _measure_capitals(translate, pairs, translations, src, trg),
+        _measure_no_break_spaces(translate, pairs, translations),
+        _measure_sentences(translate, sources, translations, src),
+        _measure_quotations(translate, sources, src),
     ]
 
 

@@ -9,12 +9,11 @@ from itertools import cycle, islice
 from typing import Literal, NamedTuple
 
 from bergamill.config.languages import language
-from bergamill.data.copying.conventions import NumberStyle, shared_names
+from bergamill.data.copying.conventions import NumberStyle, foreign_names, shared_names
 from bergamill.data.copying.tokens import is_reserved
 from bergamill.text.words import word_spans
 
-Kind = Literal["number", "placeholder", "url", "name"]
-KINDS: tuple[Kind, ...] = ("number", "placeholder", "url", "name")
+Kind = Literal["number", "placeholder", "url", "name", "foreign-word"]
 _WORDS = (
     "account", "amount", "archive", "author", "blog", "city", "count", "date", "docs", "download", "email", "event",
     "example", "file", "folder", "forum", "help", "index", "item", "label", "library", "link", "login", "message",
@@ -75,6 +74,23 @@ def with_token(sentence: str, token: str, has_spaces: bool, rng: random.Random) 
     return f"{sentence[:place].rstrip()} {token} {sentence[place:]}"
 
 
+def with_no_break_space(sentence: str, rng: random.Random) -> str:
+    place = rng.choice([index for index, char in enumerate(sentence) if char == " "])
+    return f"{sentence[:place]}\u00a0{sentence[place + 1 :]}"
+
+
+def with_quotation(sentence: str, has_spaces: bool, rng: random.Random) -> str:
+    """Put quotation marks around the sentence, or around up to four of its words."""
+    opening, closing = rng.choice([('"', '"'), ("“", "”")])
+    words = sentence.split(" ") if has_spaces else list(sentence)
+    start = rng.randrange(len(words))
+    end = start + rng.randint(1, 4)
+    if rng.random() < 0.3:
+        start, end = 0, len(words)
+    gap = " " if has_spaces else ""
+    return gap.join([*words[:start], opening + gap.join(words[start:end]) + closing, *words[end:]])
+
+
 def make_probes(kind: Kind, sentences: Sequence[str], src: str, trg: str, count: int, seed: int = 0) -> list[Probe]:
     """Return `count` probes of one kind. There are none for names if the target language does not copy names."""
     rng = random.Random(f"{kind} {seed}")
@@ -87,6 +103,7 @@ def make_probes(kind: Kind, sentences: Sequence[str], src: str, trg: str, count:
         "placeholder": lambda: _reserved(lambda: _placeholder(rng)),
         "url": lambda: _reserved(lambda: _url(rng)),
         "name": lambda: rng.choice(names),
+        "foreign-word": lambda: rng.choice(rng.choice(foreign_names(src, trg))),
     }
     probes = []
     for sentence in islice(cycle(rng.sample(sentences, len(sentences))), count):

@@ -10,10 +10,14 @@ from bergamill.config.options import Decoding
 from bergamill.config.schema import ReleaseChecks
 from bergamill.config.settings import DecodeSettings, ReleaseSettings
 from bergamill.evaluation.checks import Check, Measurement, judge, measure, write_checks
+from bergamill.evaluation.empty_links import measure_empty_links
 from bergamill.nmt.decode.translation import TextTranslator, translate_rows
+from bergamill.nmt.models.transformer import Transformer
+from bergamill.nmt.models.weights import load_model
 from bergamill.text.metrics import corpus_scores
 from bergamill.text.sampling import reservoir
 from bergamill.text.streams import read_rows
+from bergamill.vocab.pieces import Vocabs
 
 log = logging.getLogger(__name__)
 _SENTENCES = 1000
@@ -60,6 +64,10 @@ def check(
     in_float = [output for _, output in translate_rows(zip(sources), TextTranslator([student], vocabs, greedy))]
     with_shortlist = list(map(shortlist_engine.translate_sentence, sources))
     measurements = measure_losses(references, in_float, translate(sources), with_shortlist)
+    loaded_vocabs = Vocabs.load(vocabs)
+    transformer = load_model(student, loaded_vocabs).eval()
+    assert isinstance(transformer, Transformer)
+    measurements.append(measure_empty_links(transformer, loaded_vocabs, sources, translate(sources)))
     return judge([*measurements, *measure(translate, pairs, *languages)], limits)
 
 

@@ -83,7 +83,7 @@ def _result(variation: Variation, translations: Sequence[str], languages: Langua
     intact = None
     if variation.token_kind:
         kept = [
-            is_kept(variation.token_kind, row[2], translation, languages.src, languages.trg)
+            is_kept(variation.token_kind, row[2], row[0], translation, languages.src, languages.trg)
             for row, translation in zip(rows, translations, strict=True)
         ]
         intact = sum(kept) / len(kept)

@@ -28,7 +28,20 @@ _LARGE_SCORING_LOSS = 0.25
 # Of all the training data. Winning back less would not show in a score.
 _SHARE_WORTH_HAVING = 0.02
 _LARGE_TEACHER_LEAD_CHRF = 2
-_COPYING_CHECKS = ("min-numbers-kept", "min-placeholders-kept", "min-urls-kept", "min-names-kept")
+_TAUGHT_BY = {
+    "min-capitals-chrf": ("Teach it capitals", "upper-case"),
+    "max-no-break-space-loss": ("Teach it no-break spaces", "no-break-space"),
+    "min-sentences-translated": ("Teach it to translate to the end", "joining"),
+    "min-quotations-kept": ("Teach it quotations", "quoting"),
+}
+_COPYING_CHECKS = (
+    "min-numbers-kept",
+    "min-placeholders-kept",
+    "min-urls-kept",
+    "min-names-kept",
+    "min-foreign-words-kept",
+    "max-broken-characters",
+)
 _MORE_TRAINING = "This mostly passes with more training and more data."
 
 
@@ -183,12 +196,13 @@ def _mend_misses(evidence: Evidence) -> Iterator[Advice]:
     def missed(*keys: str) -> list[Check]:
         return [check for check in evidence.missed_checks if check.key in keys]
 
-    if checks := missed("max-empty", "max-looping", "min-bleu"):
+    if checks := missed("max-empty", "max-looping", "min-bleu", "max-empty-links"):
         yield Advice("Mend faulty translations", f"{_describe_misses(checks)} {_MORE_TRAINING}", section="checks")
     if checks := missed(*_COPYING_CHECKS):
         yield _raise_augmentation(evidence, "Teach it to copy", checks, "copying")
-    if checks := missed("min-capitals-chrf"):
-        yield _raise_augmentation(evidence, "Teach it capitals", checks, "upper-case")
+    for key, (action, augmentation) in _TAUGHT_BY.items():
+        if checks := missed(key):
+            yield _raise_augmentation(evidence, action, checks, augmentation)
     if checks := missed("max-quantization-loss"):
         updates = evidence.config.marian_args.training_student_finetuned.after_batches
         path = ["marian-args", "training-student-finetuned", "after-batches"]

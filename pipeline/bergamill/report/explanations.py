@@ -34,12 +34,23 @@ CHECKS = {
     "min-numbers-kept": "A changed price or date misleads a reader, who cannot notice it.",
     "min-placeholders-kept": "A program fills in placeholders such as %s and {name}, and may fail if one has changed.",
     "min-urls-kept": "A changed web address leads nowhere.",
+    "min-foreign-words-kept": "A word in a script of neither language should be copied as it is.",
+    "max-broken-characters": "A translation should never have the character that stands for unreadable text.",
+    "max-no-break-space-loss": "Web pages have no-break spaces, which should be read as spaces.",
+    "min-sentences-translated": "Where two sentences reach the model at once, it should translate both.",
+    "min-quotations-kept": "A quotation should keep its opening and its closing mark.",
+    "max-empty-links": "A link on a word should still have text to click on in the translation.",
     "min-names-kept": "A name that the model has never seen should be copied as it is.",
     "min-capitals-chrf": "Headings and signs in capitals should be translated about as well as other text.",
     "min-bleu": "The lowest BLEU on the dev set that your config accepts.",
 }
 # The other checks' figures are shares.
-_CHECK_UNITS = {"max-quantization-loss": "chrF", "max-shortlist-loss": "chrF", "min-bleu": "BLEU"}
+_CHECK_UNITS = {
+    "max-quantization-loss": "chrF",
+    "max-shortlist-loss": "chrF",
+    "max-no-break-space-loss": "chrF",
+    "min-bleu": "BLEU",
+}
 
 DROP_REASONS = {
     "refusal": "The language model refused to translate it.",

@@ -13,6 +13,14 @@ from sentencepiece.sentencepiece_model_pb2 import ModelProto
 from bergamill.text import casing
 
 _ADDRESS_PIECES = ("▁https://", "▁http://", "www.", "▁www.", ".com", ".org")
+# Words in these letters are copied. In bytes they would be twice as long, and a slip would break a character.
+_FOREIGN_LETTERS = (
+    "абвгдеёжзийклмнопрстуфхцчшщъыьэюяієїАБВГДЕЖЗИЙКЛМНОПРСТУФХЦЧШЩЭЮЯ"
+    "αβγδεζηθικλμνξοπρστυφχψωςάέήίόύώΑΒΓΔΕΖΗΘΙΚΛΜΝΞΟΠΡΣΤΥΦΧΨΩΆΈΊΌ"
+    "ابتثجحخدذرزسشصضطظعغفقكلمنهويةىءأإآئؤ"
+)
+_QUOTATION_MARKS = '"“”„«»'
+_UNLIKELY = -14.0
 # A log-probability that beats any way to spell the same text in other pieces.
 _LIKELY = -3.0
 _NORMAL = ModelProto.SentencePiece.NORMAL
@@ -47,7 +55,10 @@ def with_extra_pieces(proto: bytes, share: float, languages: Sequence[str]) -> b
     """
     model = ModelProto.FromString(proto)
     scores = {entry.piece: entry.score for entry in model.pieces if entry.type == _NORMAL}
-    extra = _digit_pairs(scores) | dict.fromkeys(_ADDRESS_PIECES, _LIKELY) | _in_capitals(scores, languages)
+    extra = _digit_pairs(scores) | dict.fromkeys(_ADDRESS_PIECES, _LIKELY)
+    if share * len(scores) > 3 * len(_FOREIGN_LETTERS):
+        extra |= dict.fromkeys(_QUOTATION_MARKS + _FOREIGN_LETTERS, _UNLIKELY)
+    extra |= _in_capitals(scores, languages)
     new_pieces = [piece for piece in extra if piece not in scores]
     replaceable = [
         entry

@@ -15,6 +15,8 @@ experiment:
   augmentation:
     copying: 0.25
     stutter: 0.05
+    joining: 0.05
+    quoting: 0.02
     upper-case: 0.04
     title-case: 0.005
     remove-end-punct: 0.05

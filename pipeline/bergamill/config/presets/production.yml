@@ -14,6 +14,8 @@ experiment:
   student-model: base-memory
   augmentation:
     copying: 0.05
+    joining: 0.02
+    quoting: 0.005
     upper-case: 0.07
     title-case: 0.05
     remove-end-punct: 0.2

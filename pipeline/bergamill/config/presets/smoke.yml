@@ -14,7 +14,7 @@ experiment:
   drop-faulty-translations: false
   student-model: micro
   student-references: 0.3
-  augmentation: {copying: 0, stutter: 0, upper-case: 0}
+  augmentation: {copying: 0, stutter: 0, joining: 0, quoting: 0, upper-case: 0}
 marian-args:
   training-backward:
     <<: &seconds {dim-emb: 64, mini-batch-words: 500, lr-warmup: 20, valid-freq: 50, save-freq: 50}

@@ -1,4 +1,4 @@
-"""How two languages write what a translation keeps: their digits, their separators, and each other's names."""
+"""How two languages write what a translation keeps: digits, separators, quotation marks and names."""
 
 import re
 import unicodedata
@@ -16,6 +16,16 @@ from bergamill.text.locales import find_locale
 _DIGIT = re.compile(r"\d")
 # English shares over half of its cities' names with German, and under a quarter with Latvian, which respells names.
 _MIN_SHARE_OF_CITIES = 0.45
+QUOTATION_MARK = re.compile('["“”„«»「」]')
+_QUOTATION = re.compile('(["“”„«»「])[^"“”„«»「」]+(["“”«»」])')
+# Scripts whose words stand in other languages' text, each with a language that writes it and with its usual letters.
+FOREIGN_SCRIPTS = {
+    "Latn": ("en", "abcdefghijklmnopqrstuvwxyz"),
+    "Cyrl": ("ru", "абвгдеёжзийклмнопрстуфхцчшщъыьэюяієї"),
+    "Grek": ("el", "αβγδεζηθικλμνξοπρστυφχψωςάέήίόύώ"),
+    "Arab": ("ar", "ابتثجحخدذرزسشصضطظعغفقكلمنهويةىءأإآئؤ"),
+    "Hani": ("zh", "".join(map(chr, range(0x4E00, 0x9FA6)))),
+}
 
 
 @dataclass(frozen=True)
@@ -78,3 +88,26 @@ def shared_names(src: str, trg: str) -> tuple[str, ...]:
     if len(alike) < _MIN_SHARE_OF_CITIES * len(src_cities):
         return ()
     return tuple(sorted({name for name in alike if name.isalpha()}))
+
+
+def third_scripts(src: str, trg: str) -> list[str]:
+    """Return those of FOREIGN_SCRIPTS that neither language is written in."""
+    return [script for script in FOREIGN_SCRIPTS if script not in (*language(src).scripts, *language(trg).scripts)]
+
+
+@cache
+def foreign_names(src: str, trg: str) -> list[list[str]]:
+    """Return the names of cities in each third script."""
+    names = []
+    for script in third_scripts(src, trg):
+        code, letters = FOREIGN_SCRIPTS[script]
+        names.append(
+            sorted({name for name in _cities(find_locale(code)).values() if set(name.lower()) <= set(letters)})
+        )
+    return names
+
+
+def quotation_marks(texts: Iterable[str]) -> tuple[str, str]:
+    """Return the opening and the closing mark that the texts use most."""
+    found = Counter(marks for text in texts for marks in _QUOTATION.findall(text))
+    return found.most_common(1)[0][0] if found else ('"', '"')

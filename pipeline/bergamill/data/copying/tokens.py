@@ -6,7 +6,7 @@ import string
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from bergamill.data.copying.conventions import NumberStyle, shared_names
+from bergamill.data.copying.conventions import FOREIGN_SCRIPTS, NumberStyle, shared_names, third_scripts
 from bergamill.text.hashing import hash64
 
 _LETTERS = re.compile(r"[^\W\d_]{3,12}")
@@ -56,6 +56,7 @@ class TokenMaker:
         self._words = src_words + trg_words
         self._ascii_words = [word for word in src_words if word.isascii()]
         self._writes_latin = len(self._ascii_words) > len(src_words) / 10
+        self._third_scripts = third_scripts(src, trg)
         self._kinds: dict[Callable[[], Token], float] = {
             self.number: 28,
             self.placeholder: 17,
@@ -63,6 +64,7 @@ class TokenMaker:
             self.email: 2,
             self.code: 4,
             self.symbol: 3,
+            self.foreign_word: 12,
         }
         if self._real_names and self._words:
             self._kinds[self.name] = 45
@@ -131,6 +133,16 @@ class TokenMaker:
         if self._rng.random() < 0.2:
             name += " " + self._one_name()
         return Token(name, name)
+
+    def foreign_word(self) -> Token:
+        """Return a word in a script that neither language has."""
+        rng = self._rng
+        script = rng.choice(self._third_scripts)
+        length = rng.randint(1, 5) if script == "Hani" else rng.randint(2, 11)
+        word = "".join(rng.choices(FOREIGN_SCRIPTS[script][1], k=length))
+        if rng.random() < 0.6:
+            word = word.capitalize()
+        return Token(word, word)
 
     def _word(self) -> str:
         """Return an ASCII word. Many are real, since a model must learn not to translate those inside a token."""

@@ -9,7 +9,9 @@ from bergamill.align.links import parse_links
 from bergamill.align.spans import LinkedPair, Side
 from bergamill.config.schema import Augmentation
 from bergamill.config.settings import Languages, TrainSettings
+from bergamill.data.copying.conventions import quotation_marks
 from bergamill.data.copying.insertion import TokenInserter, link_shared_tokens
+from bergamill.data.copying.quoting import with_quotation
 from bergamill.data.copying.tokens import TokenMaker
 from bergamill.nmt.batches import Example
 from bergamill.nmt.train.recombination import join_pairs
@@ -109,15 +111,17 @@ def _augment_rows(
         rows = [_undo_damage_to_tokens(fields) for fields in rows]
         maker = TokenMaker([(fields[0], fields[1]) for fields in rows], languages.src, languages.trg, rng)
         insert_tokens = TokenInserter(maker, languages.src, languages.trg, rng)
+    trg_marks = quotation_marks(fields[1] for fields in rows) if rates.quoting else ('"', '"')
     items: Sequence[LinkedPair | list[str]] = _joined(rows, rates, languages, rng, tally) if rates.joining else rows
 
     pairs = []
     for item in items:
         gets_noise = rng.random() < rates.inline_noise
         gets_tokens = insert_tokens is not None and rng.random() < rates.copying
+        gets_quotation = rates.quoting > 0 and rng.random() < rates.quoting
         if isinstance(item, LinkedPair):
             pair = item
-        elif guided or gets_noise or gets_tokens:
+        elif guided or gets_noise or gets_tokens or gets_quotation:
             pair = linked_pair(item)
         else:
             # Finding its words takes time, and nothing will ask for them.
@@ -131,6 +135,8 @@ def _augment_rows(
             pair = pair.with_inline_noise(rng)
         if insert_tokens and gets_tokens:
             pair = insert_tokens(pair)
+        if gets_quotation:
+            pair = with_quotation(pair, trg_marks, rng)
         pair = _recase(pair, rates, languages, rng)
         if rates.no_break_space and rng.random() < rates.no_break_space:
             pair = _with_no_break_space(pair, rng)

@@ -13,7 +13,8 @@ from bergamill.config.settings import Languages
 
 _MAX_JOINED = 4
 # Joining is for a corpus of short sentences. Longer lines would only be dropped for their length.
-_MAX_JOINED_WORDS = 32
+_MAX_JOINED_WORDS = 48
+_SHARE_AS_CLAUSES = 0.5
 _COMMAS = {".": ",", "।": ","}
 
 
@@ -47,7 +48,7 @@ def _has_room(first: LinkedPair, second: LinkedPair) -> bool:
 
 
 def join_pairs(pairs: Sequence[LinkedPair], rate: float, languages: Languages, rng: random.Random) -> list[LinkedPair]:
-    """Append each pair to the one before it with the probability `rate`. Statements become clauses of one sentence."""
+    """Append each pair to the one before it with the probability `rate`. Half of the statements become clauses."""
     join_src = _SideJoiner([pair.src for pair in pairs], languages.src)
     join_trg = _SideJoiner([pair.trg for pair in pairs], languages.trg)
     joined: list[LinkedPair] = []
@@ -59,6 +60,7 @@ def join_pairs(pairs: Sequence[LinkedPair], rate: float, languages: Languages, r
             continue
         first = joined[-1]
         as_clauses = first.src.text[-1] in _COMMAS and first.trg.text[-1] in _COMMAS
+        as_clauses = as_clauses and rng.random() < _SHARE_AS_CLAUSES
         links = [(src + len(first.src.words), trg + len(first.trg.words)) for src, trg in pair.links]
         joined[-1] = LinkedPair(
             join_src(first.src, pair.src, as_clauses), join_trg(first.trg, pair.trg, as_clauses), first.links + links

@@ -1,0 +1,70 @@
+"""Measure how often a link on one word would come out with no text.
+
+The engine gives each target word the tags of the source piece that the student's guided head attends to most. Only its
+WebAssembly build does so, and runs need no Node.js, so this applies that rule to the float student's attention.
+"""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+import torch
+
+from bergamill.evaluation.checks import Measurement
+from bergamill.nmt.batches import Batch, Example, make_batches
+from bergamill.nmt.models.embedding import embed_source
+from bergamill.nmt.models.merged_layout import MergedLayout
+from bergamill.nmt.models.transformer import Transformer
+from bergamill.text.words import Span, word_spans
+from bergamill.vocab.pieces import Vocabs
+
+# Shorter words are mostly grammar, on which nobody puts a link.
+_FEWEST_LETTERS = 4
+# The engine takes pieces for one word unless one of these stands between them.
+_DELIMITERS = "\n ,.(){}[]"
+_BATCH_PIECES = 2000
+
+
+def linkable_words(text: str) -> list[Span]:
+    return [
+        (start, end) for start, end in word_spans(text) if end - start >= _FEWEST_LETTERS and text[start:end].isalpha()
+    ]
+
+
+@torch.no_grad()
+def _attention(model: Transformer, batch: Batch) -> np.ndarray:
+    """Return the guided head's weights, as [batch, target, source]."""
+    layout = MergedLayout(model, [batch], torch.float32, {})
+    memories = model.encode(embed_source(layout.source_pieces(), model.src_embeddings), layout)
+    _, queries, keys = model.decode(layout.previous_pieces(), memories, layout)
+    return layout.attention_weights(queries, keys, heads=1, from_target=True).view(*batch.trg.shape, -1).numpy()
+
+
+def _followed_pieces(weights: np.ndarray, pieces: Sequence[str]) -> set[int]:
+    """Return the source pieces that some target word takes its tags from. `weights` is without EOS."""
+    is_start = [True] + [piece[0] in _DELIMITERS or before[-1] in _DELIMITERS for before, piece in pairwise(pieces)]
+    words = pairwise([*np.flatnonzero(is_start), len(pieces)])
+    return {int(weights[start:end].max(0).argmax()) for start, end in words if "".join(pieces[start:end]).strip()}
+
+
+def measure_empty_links(
+    model: Transformer, vocabs: Vocabs, sources: Sequence[str], translations: Sequence[str]
+) -> Measurement:
+    key = "max-empty-links"
+    encoded = vocabs.src.encode_with_spans(list(sources))
+    examples = [Example(src, trg) for (src, _), trg in zip(encoded, vocabs.trg.encode(list(translations)), strict=True)]
+    trg_pieces = [piece.replace("▁", " ") for piece in vocabs.trg.pieces()]
+    is_empty = []
+    for indices, batch in make_batches(examples, _BATCH_PIECES):
+        for index, weights in zip(indices, _attention(model, batch), strict=True):
+            src, trg, *_ = examples[index]
+            written = [trg_pieces[piece] for piece in trg[:-1]]
+            followed = (
+                _followed_pieces(weights[: len(written), : len(src) - 1], written) if written and src[:-1] else ()
+            )
+            ends = [encoded[index][1][piece][1] for piece in followed]
+            is_empty += [not any(start < each <= end for each in ends) for start, end in linkable_words(sources[index])]
+    if not is_empty:
+        return Measurement(key, None, "Links are not checked, since the sentences have no words to put one on")
+    share = sum(is_empty) / len(is_empty)
+    return Measurement(key, share, f"A link on one word comes out empty for {share:.1%} of {len(is_empty):,} words")
