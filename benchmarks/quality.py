@@ -20,7 +20,6 @@ from bergamill.config.settings import AlignSettings, CleanSettings
 from bergamill.data.cleaning.rules import Rules
 from bergamill.data.scoring.builtin import Scorer
 from bergamill.text.streams import Row, one_line, write_rows
-from bergamill.text.words import words
 from bergamill.vocab.segmentation import boundary_scores, segment
 
 # A pair as the annotators cut it, with its sure links and with all its links.
@@ -73,9 +72,7 @@ def _error_rate(gold: list[Gold], more: Sequence[Row]) -> float:
     with tempfile.TemporaryDirectory() as scratch:
         corpus = Path(scratch) / "corpus"
         write_rows(corpus, [*(pair for pair, *_ in gold), *more])
-        aligner = Aligner(
-            AlignSettings(alignment_chunk_lines=10**7, alignment_effort=1, seed=1), (words, words), threads=2
-        )
+        aligner = Aligner(AlignSettings(alignment_chunk_lines=10**7, alignment_effort=1, seed=1), threads=2)
         found = list(aligner.links([corpus], None))
     right = 0
     total = 0

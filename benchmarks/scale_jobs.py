@@ -138,7 +138,7 @@ def all_jobs(folder: Path, count: int, threads: int) -> list[Job]:
             settings=settings.FluencySettings(key="mono", threshold=0.01, column=0, seed=1)),
         job("make_vocab", "vocab.training:run", "corpus=named.zst", "vocabs=[vocab.spm]", settings=vocab),
         job("align_first_shard", "align.corpus:run", "corpora=[named.zst]", "links=words.zst new_priors=priors",
-            settings=_ALIGNMENT, vocabs=[], threads=threads),
+            settings=_ALIGNMENT, threads=threads),
         job("join_links", "align.corpus:join", "corpus=named.zst links=[words.zst]", "aligned=aligned.zst stats=stats"),
         job("encode_for_student", "nmt.train.encoded.encoding_job:run", "corpus=aligned.zst vocabs=[vocab.spm]",
             "shards=shards", threads=threads,
@@ -148,9 +148,7 @@ def all_jobs(folder: Path, count: int, threads: int) -> list[Job]:
         job("", "write_cross_entropies", "corpus=merged.zst", "scores=entropies.zst"),
         job("cut_worst", "data.distillation:cut", "shards=[merged.zst] scores=[entropies.zst]",
             "corpus=cut.zst stats=stats", settings=settings.CutSettings(cefilter_drop=0.05)),
-        job("align_first_pieces", "align.corpus:run", "corpora=[named.zst] vocabs=[vocab.spm]",
-            "links=pieces.zst new_priors=piece-priors", settings=_ALIGNMENT, threads=threads),
-        job("make_shortlist", "bergamot.shortlist:run", "corpora=[named.zst] links=[pieces.zst] vocabs=[vocab.spm]",
+        job("make_shortlist", "bergamot.shortlist:run", "corpora=[aligned.zst] vocabs=[vocab.spm]",
             "shortlist=shortlist", threads=threads),
     ]
     # fmt: on

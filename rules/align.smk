@@ -1,4 +1,4 @@
-# Link words for guided alignment, and pieces for the shortlist. A shard is every n-th line of its corpus, so the
+# Link words, for guided alignment and for the shortlist. A shard is every n-th line of its corpus, so the
 # first one is a fair sample, and the priors that it learns serve all others.
 
 
@@ -51,44 +51,10 @@ rule join_links:
         COMMAND
 
 
-rule align_first_pieces:
-    """Link the pieces of the first shard of the student's text, and learn priors for the others."""
-    input:
-        corpora=files.student_corpora(),
-        vocabs=files.vocabs(),
-        after=files.tools("eflomal"),
-    output:
-        links=paths.links("pieces", 1),
-        new_priors=paths.priors("pieces"),
-    conda:
-        CONDA_ENVIRONMENT
-    shell:
-        COMMAND
-
-
-rule align_pieces:
-    """Link the pieces of a shard of the student's text."""
-    input:
-        corpora=files.student_corpora(),
-        vocabs=files.vocabs(),
-        priors=paths.priors("pieces"),
-        after=files.tools("eflomal"),
-    output:
-        links=paths.links("pieces"),
-    conda:
-        CONDA_ENVIRONMENT
-    shell:
-        COMMAND
-
-
-ruleorder: align_first_pieces > align_pieces
-
-
 rule make_shortlist:
     """List the target pieces that each source piece can turn into."""
     input:
         corpora=files.shortlist_corpora(),
-        links=files.shortlist_links(),
         corrections=files.corrections(),
         vocabs=files.vocabs(),
         student=files.given_model("student"),

@@ -10,8 +10,9 @@ from bergamill.align import corpus
 from bergamill.align.eflomal import Aligner
 from bergamill.align.links import parse_links, symmetrise
 from bergamill.align.spans import LinkedPair, Side
-from bergamill.bergamot import link_counts
+from bergamill.bergamot import link_counts, shortlist
 from bergamill.bergamot.shortlist import with_copies_and_capitals
+from bergamill.bergamot.shortlist_file import read_shortlist
 from bergamill.config.settings import AlignSettings
 from bergamill.text.streams import read_rows
 from bergamill.text.words import words
@@ -27,7 +28,6 @@ def align(tmp_path, pairs, chunk_lines=10_000, shards=1):
         corpus.run(
             settings=settings,
             corpora=[text],
-            vocabs=[],
             links=path,
             **{"priors" if shard > 1 else "new_priors": tmp_path / "priors"},
         )
@@ -68,7 +68,7 @@ def test_chunks_keep_every_line_in_order_and_count_those_without_links(tmp_path)
 
 
 def test_an_aligner_that_crashes_fails_the_step(tmp_path):
-    aligner = Aligner(AlignSettings(alignment_chunk_lines=10, alignment_effort=0.1, seed=1), (words, words))
+    aligner = Aligner(AlignSettings(alignment_chunk_lines=10, alignment_effort=0.1, seed=1))
 
     with pytest.raises(Exception, match="eflomal"):
         list(aligner.links([toy.write_tsv(tmp_path / "in.tsv", toy.TRAIN[:5])], tmp_path / "no such priors"))
@@ -133,7 +133,7 @@ def test_the_shortlist_allows_copies_and_capitals_that_the_corpus_lacks():
 
 
 def test_the_shortlist_has_a_row_for_every_source_id():
-    counts = link_counts.count_links([[3, 4, 0], [5, 0]], [[7, 8, 0], [7, 0]], ["0-1 1-0", ""])
+    counts = link_counts.count_links([[3, 4, 0], [5, 0]], [[7, 8, 0], [7, 0]], [[(0, 1), (1, 0)], []])
 
     assert counts.most_linked(50, src_size=6) == [[7, 8], [], [], [8], [7], []]
 
@@ -141,13 +141,22 @@ def test_the_shortlist_has_a_row_for_every_source_id():
 @pytest.mark.parametrize("fewest_to_add", [1, 1000])
 def test_the_shortlist_keeps_the_commonest_links_of_all_blocks_and_then_the_earliest(monkeypatch, fewest_to_add):
     monkeypatch.setattr(link_counts, "_FEWEST_TO_ADD", fewest_to_add)
-    blocks = (link_counts.count_links([[1, 0]], [[trg, 0]], ["0-0"], n) for n, trg in enumerate([8, 5, 9, 7, 9]))
+    blocks = (link_counts.count_links([[1, 0]], [[trg, 0]], [[(0, 0)]], n) for n, trg in enumerate([8, 5, 9, 7, 9]))
 
     assert link_counts.total(blocks).most_linked(2, src_size=2)[1] == [8, 9]
 
 
-def test_a_corpus_without_links_has_empty_lists_and_a_link_past_its_sentence_is_an_error():
+def test_a_corpus_without_links_has_empty_lists():
     assert link_counts.total([]).most_linked(50, src_size=2) == [[], []]
-    assert link_counts.count_links([[1, 0]] * 2, [[7, 0]] * 2, ["", ""]).most_linked(50, src_size=2) == [[7], []]
-    with pytest.raises(ValueError, match="past the end"):
-        link_counts.count_links([[1, 0], [1, 0]], [[7, 0], [7, 0]], ["1-0", ""])
+    assert link_counts.count_links([[1, 0]] * 2, [[7, 0]] * 2, [[], []]).most_linked(50, src_size=2) == [[7], []]
+
+
+def test_the_shortlist_lets_each_piece_of_a_word_become_the_pieces_of_its_translation(tmp_path, vocab_file, vocabs):
+    aligned = toy.write_tsv(tmp_path / "aligned.tsv", [("alk stan", "ovva fey", "0-1 1-0")])
+
+    shortlist.run(corpora=[aligned], vocabs=[vocab_file], shortlist=tmp_path / "lex")
+
+    lists = read_shortlist((tmp_path / "lex").read_bytes(), len(vocabs.src), len(vocabs.trg))
+    (*_, alk, _), (*_, fey, _), (*_, ovva, _) = vocabs.src.encode(["alk", "fey", "ovva"])
+    assert fey in lists[alk]
+    assert ovva not in lists[alk]

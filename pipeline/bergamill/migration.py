@@ -62,7 +62,6 @@ _FORMAT_1_JOBS = {
     r"cefilter/cut": "cut_worst",
     r"cefilter/(\d+)": r"score_shard#\1",
     r"shortlist/shortlist": "make_shortlist",
-    r"shortlist/(\d+)": r"align_pieces#\1",
     r"student/student": "train_student",
     r"finetune/student-finetuned": "finetune_student",
     r"quantize/quantize": "quantize_student",
@@ -209,6 +208,9 @@ def _upgrade_format_2(folder: Path, records: dict[str, Tree]) -> None:
     for record in records.values():
         if record["result_name"].partition("/")[0] in _STEPS_OF_RECIPE:
             record["settings"]["version"] = latest["resolved"].get("recipe", 1)
+        if record["result_name"].partition("/")[0] == "make_shortlist":
+            # It was made from links of pieces, which no step makes today.
+            record["inputs"] = {}
     for export, model, summary in _directions(folder):
         if export.name in records:
             records.setdefault(summary, records[export.name] | {"fingerprint": ""})

@@ -18,7 +18,7 @@ BOTH = {"both-directions": True}
 REVERSE_STEPS = [
     "swap_corpus", "swap_links", "merge_dev", "split_for_backward", "backtranslate_shard", "join_backtranslations",
     "train_teacher", "join_translations", "split_for_rescoring", "score_shard", "cut_worst", "train_student",
-    "finetune_student", "align_first_pieces", "make_shortlist", "quantize_student", "evaluate_quantized",
+    "finetune_student", "make_shortlist", "quantize_student", "evaluate_quantized",
     "tabulate_scores", "test_significance", "check_release", "export_model", "probe_robustness", "write_report",
 ]  # fmt: skip
 # One job for each of two corpora or sets.

@@ -1,41 +1,28 @@
-"""The align step: link the words or pieces of a shard, and add all shards' links to their corpus."""
+"""The align step: link the words of a shard, and add all shards' links to their corpus."""
 
 from collections.abc import Iterator
-from functools import partial
 from itertools import cycle
 from pathlib import Path
 
-from bergamill.align.eflomal import Aligner, Tokenizer
+from bergamill.align.eflomal import Aligner
 from bergamill.align.links import format_links
 from bergamill.config.settings import AlignSettings
 from bergamill.text.losses import warn_of_losses
 from bergamill.text.streams import Row, read_lines, read_rows, write_lines, write_rows
 from bergamill.text.tally import KEPT, Tally
-from bergamill.text.words import words
-from bergamill.vocab.pieces import Vocab, Vocabs
-
-
-def _piece_ids(vocab: Vocab, text: str) -> list[str]:
-    # Ids and not pieces, because eflomal would fold the case of those.
-    return list(map(str, vocab.encode([text])[0][:-1]))
 
 
 def run(
     *,
     settings: AlignSettings,
     corpora: list[Path],
-    vocabs: list[Path],
     links: Path,
     priors: Path | None = None,
     new_priors: Path | None = None,
     threads: int = 1,
 ) -> None:
-    """Write the links of one shard: between pieces if there are vocabularies, and otherwise between words."""
-    tokenizers: tuple[Tokenizer, Tokenizer] = (words, words)
-    if vocabs:
-        src_vocab, trg_vocab = Vocabs.load(vocabs)
-        tokenizers = (partial(_piece_ids, src_vocab), partial(_piece_ids, trg_vocab))
-    aligner = Aligner(settings, tokenizers, threads)
+    """Write the links of one shard."""
+    aligner = Aligner(settings, threads)
     found = aligner.links_learning_priors(corpora, new_priors) if new_priors else aligner.links(corpora, priors)
     write_lines(links, map(format_links, found))
 

@@ -3,7 +3,7 @@
 import os
 import subprocess
 import tempfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -13,17 +13,15 @@ from bergamill.config.settings import AlignSettings
 from bergamill.text.atomic import atomic_path, write_text
 from bergamill.text.sampling import sample_rows
 from bergamill.text.streams import Row, batched, block_of, block_writer, count_lines, read_lines, read_rows
+from bergamill.text.words import words
 from bergamill.toolchain.environments import EFLOMAL
-
-Tokenizer = Callable[[str], list[str]]
 
 
 @dataclass(frozen=True)
 class Aligner:
-    """Links the tokens of one shard of a corpus. The tokenizers are the source's and the target's."""
+    """Links the words of one shard of a corpus."""
 
     settings: AlignSettings
-    tokenizers: tuple[Tokenizer, Tokenizer]
     threads: int = 1
 
     def _shard_rows(self, corpora: list[Path]) -> Iterator[Row]:
@@ -33,7 +31,7 @@ class Aligner:
         return len(range(self.settings.shard - 1, count_lines(*corpora), self.settings.alignment_shards))
 
     def links(self, corpora: list[Path], priors: Path | None) -> Iterator[set[Link]]:
-        """Yield the links of each pair of the shard, in order. A pair with 1,024 tokens or more on a side has none."""
+        """Yield the links of each pair of the shard, in order. A pair with 1,024 words or more on a side has none."""
         pairs = self._shard_rows(corpora)
         chunk_lines = self.settings.alignment_chunk_lines
         for _ in range(0, self._count_shard_lines(corpora), chunk_lines):
@@ -61,11 +59,11 @@ class Aligner:
                 yield from _read_symmetric_links(folder)
 
     def _align(self, pairs: Iterable[Row], folder: Path, priors: Path | None) -> None:
-        """Write the pairs' tokens into a folder, and have eflomal write the links of both directions beside them."""
+        """Write the pairs' words into a folder, and have eflomal write the links of both directions beside them."""
         with block_writer(folder / "source") as write_src, block_writer(folder / "target") as write_trg:
             for block in batched(pairs, 1000):
                 for side, write in enumerate((write_src, write_trg)):
-                    write(block_of([[" ".join(self.tokenizers[side](pair[side]))] for pair in block]))
+                    write(block_of([[" ".join(words(pair[side]))] for pair in block]))
         options = ["--length", str(self.settings.alignment_effort)]
         if priors:
             options += ["--priors", str(priors)]

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bergamill.align.links import Link
 from bergamill.vocab.pieces import EOS
 
 # Small counts wait until they have this many entries together, or a quarter of the total's.
@@ -31,22 +32,15 @@ class LinkCounts(NamedTuple):
         return lists
 
 
-def _linked_ids(sentences: Sequence[Sequence[int]], pair: np.ndarray, positions: np.ndarray) -> np.ndarray:
-    """Return the id at each link's position in its pair's sentence."""
-    lengths = np.fromiter(map(len, sentences), np.int64)
-    if (positions >= lengths[pair] - 1).any():
-        raise ValueError("A link points past the end of its sentence, so the links are for other text.")
-    ids = np.fromiter(chain.from_iterable(sentences), np.int64)
-    return ids[(np.cumsum(lengths) - lengths)[pair] + positions]
-
-
 def count_links(
-    sources: Sequence[Sequence[int]], targets: Sequence[Sequence[int]], links: Sequence[str], block_number: int = 0
+    sources: Sequence[Sequence[int]],
+    targets: Sequence[Sequence[int]],
+    links: Sequence[Sequence[Link]],
+    block_number: int = 0,
 ) -> LinkCounts:
-    """Count the links of one block of a corpus, whose sentences end with EOS."""
-    pair = np.repeat(np.arange(len(links)), [text.count("-") for text in links])
-    positions = np.fromstring(" ".join(links).replace("-", " ").strip(), np.int64, sep=" ").reshape(len(pair), 2)
-    linked = _linked_ids(sources, pair, positions[:, 0]) << 32 | _linked_ids(targets, pair, positions[:, 1])
+    """Count the links between the pieces of one block of a corpus, whose sentences end with EOS."""
+    pairs = zip(sources, targets, links, strict=True)
+    linked = np.fromiter((src[i] << 32 | trg[j] for src, trg, own in pairs for i, j in own), np.int64)
     # Every source ends with EOS, so its list is always open. It gets the commonest pieces: articles and
     # endings often have no source word, and the engine's own first ids are only reserved symbols.
     written = np.fromiter(chain.from_iterable(ids[:-1] for ids in targets), np.int64)

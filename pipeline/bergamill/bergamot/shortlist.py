@@ -5,14 +5,15 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from bergamill.align.corpus import with_links
+from bergamill.align.links import parse_links
+from bergamill.align.spans import LinkedPair, Side
 from bergamill.bergamot.corrected_shortlist import widen_shortlist
 from bergamill.bergamot.link_counts import LinkCounts, count_links, total
 from bergamill.bergamot.shortlist_file import BEST, read_shortlist, shortlist_bytes
 from bergamill.nmt.models.pretrained_folder import SHORTLIST
 from bergamill.text.atomic import write_bytes
 from bergamill.text.parallel import ordered_map
-from bergamill.text.streams import Row, batched, count_lines
+from bergamill.text.streams import Row, batched, count_lines, read_rows
 from bergamill.text.tally import with_progress
 from bergamill.vocab.pieces import EOS, Vocabs
 
@@ -21,8 +22,13 @@ _BLOCK_LINES = 5000
 
 def _count_block(block: tuple[int, list[Row]], vocabs: Vocabs) -> LinkCounts:
     number, rows = block
-    sources, targets, links = zip(*rows, strict=True)
-    return count_links(vocabs.src.encode(sources), vocabs.trg.encode(targets), links, number)
+    sources, src_spans = zip(*vocabs.src.encode_with_spans([row[0] for row in rows]), strict=True)
+    targets, trg_spans = zip(*vocabs.trg.encode_with_spans([row[1] for row in rows]), strict=True)
+    links = []
+    for (src, trg, word_links), *spans in zip(rows, src_spans, trg_spans, strict=True):
+        pair = LinkedPair(Side.of(src), Side.of(trg), parse_links(word_links))
+        links.append(pair.piece_links(*spans, copies_in_order=True))
+    return count_links(sources, targets, links, number)
 
 
 def with_copies_and_capitals(
@@ -47,7 +53,6 @@ def with_copies_and_capitals(
 def run(
     *,
     corpora: list[Path],
-    links: list[Path],
     vocabs: list[Path],
     shortlist: Path,
     student: Path | None = None,
@@ -63,7 +68,7 @@ def run(
         widen_shortlist(student / SHORTLIST, corrections, Vocabs.load(vocabs), shortlist)
         return
     src_vocab, trg_vocab = Vocabs.load(vocabs)
-    blocks = batched(with_progress(with_links(corpora, links), count_lines(*corpora)), _BLOCK_LINES)
+    blocks = batched(with_progress(read_rows(*corpora), count_lines(*corpora)), _BLOCK_LINES)
     count_block = partial(_count_block, vocabs=Vocabs(src_vocab, trg_vocab))
     lists = total(ordered_map(count_block, enumerate(blocks), threads)).most_linked(BEST, len(src_vocab))
     lists = with_copies_and_capitals(lists, src_vocab.pieces(), trg_vocab.pieces())

@@ -166,9 +166,7 @@ def _is_partly_done(stage: ShardedStage, run_folder: Path) -> bool:
             return exists(paths.shard("scores", "distilled", "*"))
         case "alignment":
             corpora = ("parallel", "related", "backtranslated", "student", paths.UPDATE)
-            joined = {corpus: paths.aligned(corpus) for corpus in corpora}
-            joined["pieces"] = paths.SHORTLIST
-            return any(exists(paths.links(corpus, "*")) and not exists(path) for corpus, path in joined.items())
+            return any(exists(paths.links(corpus, "*")) and not exists(paths.aligned(corpus)) for corpus in corpora)
 
 
 def _kept_shard_counts(config: Config, previous: Config) -> dict[ShardedStage, int]:

@@ -1,14 +1,14 @@
-"""The steps that link words for guided alignment, and pieces for the shortlist."""
+"""The steps that link words, for guided alignment and for the shortlist."""
 
 from bergamill.config.layout import Layout
 from bergamill.config.schema import Config
 from bergamill.config.settings import AlignSettings
 from bergamill.steps.common.declaration import Step
 from bergamill.steps.common.estimates import Work, alignment_core_seconds
-from bergamill.steps.common.keys import CorpusKey, CorpusShardKey, JobKey, ShardKey
+from bergamill.steps.common.keys import CorpusKey, CorpusShardKey, JobKey
 from bergamill.steps.common.models import ALIGNMENT_SHARING, align_settings
 from bergamill.steps.common.resources import Amount, Resources, alignment_resources
-from bergamill.steps.common.sizes import estimate_lines, student_lines
+from bergamill.steps.common.sizes import estimate_lines, relative_length, student_lines
 
 
 def _align_first_shard_settings(config: Config, _: CorpusKey) -> AlignSettings:
@@ -62,50 +62,11 @@ ALIGN_SHARD = Step(
 JOIN_LINKS = Step(name="join_links", target="align", key=CorpusKey, function="bergamill.align.corpus:join")
 
 
-def _align_first_pieces_settings(config: Config, _: JobKey) -> AlignSettings:
-    return align_settings(config, shard=1)
-
-
-def _align_first_pieces_work(config: Config) -> Work:
-    # Lines have more pieces than words, and the time grows with the square of their length.
-    return Work(core_seconds=2 * alignment_core_seconds(config, student_lines(config)))
-
-
-ALIGN_FIRST_PIECES = Step(
-    name="align_first_pieces",
-    target="shortlist",
-    key=JobKey,
-    function="bergamill.align.corpus:run",
-    settings=_align_first_pieces_settings,
-    sharing_settings=ALIGNMENT_SHARING,
-    resources=alignment_resources,
-    shards_of="alignment",
-    unsharded_outputs=("new_priors",),
-    same_result_as="align_pieces",
-    work=_align_first_pieces_work,
-)
-
-
-def _align_pieces_settings(config: Config, key: ShardKey) -> AlignSettings:
-    return align_settings(config, key.shard)
-
-
-ALIGN_PIECES = Step(
-    name="align_pieces",
-    target="shortlist",
-    key=ShardKey,
-    function="bergamill.align.corpus:run",
-    settings=_align_pieces_settings,
-    sharing_settings=ALIGNMENT_SHARING,
-    resources=alignment_resources,
-    shards_of="alignment",
-)
-
-
 MAKE_SHORTLIST = Step(
     name="make_shortlist",
     target="shortlist",
     key=JobKey,
     function="bergamill.bergamot.shortlist:run",
     resources=Resources(mem_mb=Amount(4000, per_thread=100), runtime=Amount(30, per_gb=60), cores="by-size"),
+    work=lambda config: Work(core_seconds=1e-4 * student_lines(config) * relative_length(config)),
 )

@@ -230,14 +230,8 @@ class Branches:
     def links(self, corpus: str) -> list[str]:
         return [paths.links(corpus, number) for number in self._shard_numbers("alignment")]
 
-    def student_corpora(self) -> list[str]:
-        return [self.layout.corpus_file(name) for name in self.layout.student_mix]
-
     def shortlist_corpora(self) -> list[str]:
-        return [] if self.layout.is_update else self.student_corpora()
-
-    def shortlist_links(self) -> list[str]:
-        return [] if self.layout.is_update else self.links("pieces")
+        return [] if self.layout.is_update else list(map(paths.aligned, self.layout.student_mix))
 
     def aligned_corpora(self, model: str) -> list[str]:
         return [paths.aligned(corpus) for corpus in train_settings(self.config, model).corpora]
