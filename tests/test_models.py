@@ -177,7 +177,7 @@ def test_dropout_drops_its_share_keeps_the_mean_and_follows_the_seed():
 def test_orthogonalising_keeps_directions_and_evens_out_their_sizes(shape, dtype):
     torch.manual_seed(0)
     left, _, right = torch.linalg.svd(torch.randn(2, *shape), full_matrices=False)
-    matrices = left * torch.tensor([10, 3, 1, 0.5, 0.1]) @ right
+    matrices = left * torch.tensor([10, 3, 1, 0.5, 0.2]) @ right
 
     found = orthogonalise(matrices.to(dtype)).float()
 
@@ -186,11 +186,12 @@ def test_orthogonalising_keeps_directions_and_evens_out_their_sizes(shape, dtype
 
 
 @pytest.mark.parametrize("size", [0, 1e-12, 1, 1e6])
-def test_orthogonalising_is_stable_for_a_gradient_of_rank_one(size):
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
+def test_orthogonalising_is_stable_for_a_gradient_of_rank_one(size, dtype):
     torch.manual_seed(0)
     matrices = size * torch.randn(2, 512, 1) @ torch.randn(2, 1, 128)
 
-    assert torch.linalg.svdvals(orthogonalise(matrices)).max() < 1.3
+    assert torch.linalg.svdvals(orthogonalise(matrices.to(dtype)).float()).max() < 1.3
 
 
 def test_the_rnns_encoder_is_a_bidirectional_gru_over_packed_sentences(vocabs):

@@ -38,6 +38,18 @@ def add_product(total: Tensor, left: Tensor, right: Tensor) -> None:
         total += matmul(left, right)
 
 
+def batched_matmul(left: Tensor, right: Tensor) -> Tensor:
+    """Compute `torch.bmm` with the fastest kernel, without gradients."""
+    return torch.stack(list(map(matmul, left, right))) if _suits_onednn(left) else left @ right
+
+
+def add_batched_product(start: Tensor, left: Tensor, right: Tensor, beta: float, alpha: float) -> Tensor:
+    """Compute `torch.baddbmm` with the fastest kernel, without gradients."""
+    if _suits_onednn(left):
+        return batched_matmul(left, right).mul_(alpha).add_(start, alpha=beta)
+    return torch.baddbmm(start, left, right, beta=beta, alpha=alpha)
+
+
 class _FastLinear(torch.autograd.Function):
     """A linear layer whose three products, one forward and two backward, all use the fastest kernel."""
 

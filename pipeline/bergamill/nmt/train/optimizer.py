@@ -8,63 +8,30 @@ import torch
 from torch import Tensor, nn
 
 from bergamill.config.options import Training
+from bergamill.nmt.models.kernels import add_batched_product, batched_matmul
 from bergamill.nmt.models.model import Model
 from bergamill.nmt.runtime import reduced_precision
 
-# Each step maps a singular value s to a s + b s^3 + c s^5. Each of these is the polynomial that comes closest to 1 on
-# the range that the one before it leaves, beginning with 0.003 to 1. The last is scaled by 0.93, so that together they
-# give the sizes that five of Jordan's steps give. The first is too steep for 16 bits.
-_FLOAT32_STEPS = (
-    (8.3590, -24.5461, 18.0856),
-    (4.0327, -2.9856, 0.5612),
-    (3.5008, -2.6081, 0.5187),
-    (2.3178, -1.6999, 0.4019),
-)
-_JORDAN_STEP = (3.4445, -4.775, 2.0315)
+# Each step maps a singular value s to a s + b s^3 + c s^5. Three steps bring those from 0.02 to 1 near 1, with room for
+# the rounding of 16 bits. The usual five gave no better model for an update: see docs/measurements.md.
+_STEPS = ((5.8347, -14.1444, 9.4656), (3.6439, -3.4453, 0.8993), (2.1304, -1.4539, 0.3342))
 # A CPU orthogonalises about this many floats at a time, which stay in its cache.
 _CHUNK_FLOATS = 1 << 18
 
 
-def _orthogonalise_in_16_bits(x: Tensor) -> Tensor:
-    a, b, c = _JORDAN_STEP
-    x = x / (x.norm(dim=(1, 2), keepdim=True) + 1e-7)
-    for _ in range(5):
-        gram = x.mT @ x
-        x = torch.baddbmm(x, x, torch.baddbmm(gram, gram, gram, beta=b, alpha=c), beta=a)
-    return x
-
-
-def _step_factor(gram: Tensor, step: tuple[float, float, float]) -> Tensor:
-    """Return a + b gram + c gram^2, by which a step multiplies the matrices."""
-    a, b, c = step
-    factor = torch.baddbmm(gram, gram, gram, beta=b, alpha=c)
-    factor.diagonal(dim1=1, dim2=2).add_(a)
-    return factor
-
-
-def _orthogonalise_in_float32(x: Tensor) -> Tensor:
-    gram = x.mT @ x
-    # This bounds the square of the largest singular value more closely than the matrix's own norm does.
-    bound = torch.linalg.vector_norm(gram, dim=(1, 2), keepdim=True, dtype=torch.float64).float() + 1e-14
-    factor = _step_factor(gram.div_(bound), _FLOAT32_STEPS[0])
-    if x.size(1) < 2 * x.size(2):
-        x = x @ factor.mul_(bound.rsqrt())
-        for step in _FLOAT32_STEPS[1:]:
-            x = x @ _step_factor(x.mT @ x, step)
-        return x
-    # The Gram matrix of a long matrix is the smaller, so the steps follow it alone, and their product is applied once.
-    product = factor
-    for step in _FLOAT32_STEPS[1:]:
-        gram = factor @ gram @ factor
-        factor = _step_factor(gram, step)
-        product = product @ factor
-    return x @ product.mul_(bound.rsqrt())
-
-
-def orthogonalise(matrices: Tensor) -> Tensor:
+def orthogonalise(x: Tensor) -> Tensor:
     """Bring the singular values of [count, rows, columns] near 1, by Newton-Schulz steps."""
-    steps = _orthogonalise_in_float32 if matrices.dtype == torch.float32 else _orthogonalise_in_16_bits
-    return steps(matrices.mT).mT if matrices.size(1) < matrices.size(2) else steps(matrices)
+    if x.size(1) < x.size(2):
+        return orthogonalise(x.mT).mT
+    for number, (a, b, c) in enumerate(_STEPS):
+        gram = batched_matmul(x.mT, x)
+        if number == 0:
+            # This bounds the square of the largest singular value more closely than the matrix's own norm does.
+            bound = torch.linalg.vector_norm(gram, dim=(1, 2), keepdim=True, dtype=torch.float64) + 1e-14
+            gram = gram / bound.to(x.dtype)
+            x = x * bound.rsqrt().to(x.dtype)
+        x = add_batched_product(x, x, add_batched_product(gram, gram, gram, b, c), a, 1)
+    return x
 
 
 class Chunk(NamedTuple):
