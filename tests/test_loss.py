@@ -133,3 +133,16 @@ def test_the_links_of_one_target_piece_share_its_weight():
     found = guidance_loss(attention.flatten(), [alignment_guidance(batch)], [6])
 
     assert found.item() == pytest.approx(-(math.log(0.5) + math.log(0.25)) / 2 - math.log(0.8), rel=1e-4)
+
+
+@each_kind
+def test_sampled_outputs_give_the_whole_loss_on_average(kind, vocabs):
+    model, batch = random_model(kind, vocabs), ragged_batch(6, 9)
+    whole = TrainingLoss(model, Training())([batch]).item()
+    sampled_loss = TrainingLoss(model, Training(output_samples=100))
+
+    sampled = [sampled_loss([batch]).item() for _ in range(50)]
+
+    assert len(set(sampled)) > 1
+    assert sum(sampled) / len(sampled) == pytest.approx(whole, rel=0.01)
+    assert TrainingLoss(model, Training(output_samples=len(vocabs.trg)))([batch]).item() == pytest.approx(whole)

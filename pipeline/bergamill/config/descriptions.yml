@@ -227,6 +227,7 @@ Training:
   guided-neighbour-weight: The weight of the loss that trains two heads of the first encoder layer to look one and two pieces back, which copying needs.
   copied-piece-weight: How many times a target piece counts in the loss if it is linked to the same piece in the source. It needs guided alignment.
   embedding-sharing: The share of an embedding's step that it takes together with the pieces that differ from it only in case or a first space.
+  output-samples: On a CPU, an update scores only the batch's own pieces and about this many others, which are drawn at random. 0 scores all.
   sentencepiece-alphas: For source and target, how sharply segmentations are sampled; 0 takes the best one.
   mini-batch-words: The number of pieces in a batch, padding included.
   maxi-batch: The number of batches whose lines are sorted by length together.

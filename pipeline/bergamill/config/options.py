@@ -53,6 +53,7 @@ class Training(Shape):
     guided_neighbour_weight: Annotated[float, Field(ge=0)] = 0
     copied_piece_weight: Annotated[float, Field(gt=0)] = 1
     embedding_sharing: Fraction = 0
+    output_samples: Count = 0
     sentencepiece_alphas: Annotated[tuple[Fraction, Fraction], Words] = (0, 0)
     mini_batch_words: Positive = 4000
     maxi_batch: Positive = 100

@@ -32,6 +32,7 @@ marian-args:
       weight-decay: 0.2
       label-smoothing: 0.1
       clip-norm: 1
+      output-samples: 1000
       mini-batch-words: 1200
       maxi-batch: 50
       max-length: 100

@@ -147,6 +147,23 @@ def copied_pieces(batch: Batch) -> np.ndarray:
     return copied
 
 
+def sample_outputs(pieces: np.ndarray, size: int, samples: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return the sorted ids of these pieces and of a sample of all others, and what to add to each one's logit.
+
+    A drawn piece stands for those that are left out, so the softmax's sum is right on average.
+    """
+    is_taken = np.zeros(size, bool)
+    is_taken[pieces] = True
+    others = np.flatnonzero(~is_taken)
+    # Products then come in few shapes.
+    samples += -(size - len(others) + samples) % 128
+    drawn = others[torch.randperm(len(others))[:samples].numpy()]
+    is_taken[drawn] = True
+    offsets = np.zeros(size, np.float32)
+    offsets[drawn] = np.log(max(1, len(others) / samples))
+    return np.flatnonzero(is_taken), offsets[is_taken]
+
+
 def to_tensors(batch: Batch, device: torch.device) -> tuple[Tensor, ...]:
     """Return a batch's sources, their mask, its targets, their mask and its links, on a device."""
     arrays = batch.src, batch.src_mask, batch.trg, batch.trg_mask, batch.links
@@ -220,6 +237,15 @@ class TrainingLoss:
         # Rows that count for nothing fill the last chunk, so that products come in few shapes.
         filling = (0, 16 - len(scored) % 16)
         labels = joined([batch.trg for batch in batches])[slots[scored]]
+        weight: Tensor = output.weight
+        bias: Tensor = output.bias
+        if self.options.output_samples and not self.merged:
+            # The source's pieces are the likeliest rivals of a copied one.
+            rivals = batches[0].src.ravel() if self.model.architecture.joint else labels
+            columns, offsets = sample_outputs(np.append(labels, rivals), len(weight), self.options.output_samples)
+            labels = np.searchsorted(columns, labels)
+            weight = weight.index_select(0, torch.from_numpy(columns))
+            bias = bias[torch.from_numpy(columns)] + torch.from_numpy(offsets)
         rows, ids = to_device(np.pad([scored, labels], ((0, 0), filling)), hidden.device)
         hidden = hidden.index_select(0, rows)
         if self.alphas:
@@ -230,11 +256,11 @@ class TrainingLoss:
             from bergamill.nmt.models.fused import CrossEntropy
 
             function = CrossEntropy
-            chunk_rows = max(64, _CHUNK_FLOATS // output.out_features // 64 * 64)
+            chunk_rows = max(64, _CHUNK_FLOATS // len(weight) // 64 * 64)
         return function.apply(
             hidden,
-            output.weight,
-            output.bias,
+            weight,
+            bias,
             ids,
             to_device(np.pad(counts[scored], filling), hidden.device),
             self.options.label_smoothing,
