@@ -127,6 +127,13 @@ def test_an_update_keeps_its_last_model_although_the_dev_score_falls():
     assert history.best_update == 9
 
 
+def test_of_two_models_that_score_the_same_the_later_is_kept_but_renews_no_patience():
+    history = History()
+
+    assert [history.add(update, {}, 100) for update in (50, 100)] == [True, True]
+    assert (history.best_update, history.stalled) == (100, 1)
+
+
 def test_more_corrections_get_more_updates_and_a_large_batch_gives_them_a_smaller_share():
     small = Training(mini_batch_words=1200)
 

@@ -48,7 +48,8 @@ class History:
         self.validations.append({"update": update, "stage": self.stage, **scores})
         self.stalled = 0 if selection_score > self.stage_best else self.stalled + 1
         self.stage_best = max(self.stage_best, selection_score)
-        is_best = keeps_last or selection_score > self.best
+        # Of two that score the same, the later has also learnt more of what no score shows, such as word links.
+        is_best = keeps_last or selection_score >= self.best
         if is_best:
             self.best = selection_score
             self.best_update = update
