@@ -101,7 +101,7 @@ def test_a_guessed_size_refuses_only_a_budget_that_is_far_too_small(sorted_corpu
 
 
 def test_the_trainings_follow_each_other_and_leave_time_for_the_export(tmp_path):
-    plan = budgeted(tmp_path, "30m").resolved.budget
+    plan = budgeted(tmp_path, "30m", experiment={"distil": True}).resolved.budget
 
     times = [time for training in plan.trainings for time in plan.span(training, 1800)]
 
@@ -111,13 +111,66 @@ def test_the_trainings_follow_each_other_and_leave_time_for_the_export(tmp_path)
 
 
 def test_more_time_gives_more_training_until_that_would_not_help(tmp_path):
-    short, long, endless = (budgeted(tmp_path, budget) for budget in ("10m", "30m", "30 days"))
+    short, long, endless = (budgeted(tmp_path, budget, pairs=12_000) for budget in ("5m", "15m", "30 days"))
 
     assert planned_pieces(long, "student") > 3 * planned_pieces(short, "student")
     assert (
-        long.marian_args.training_teacher.transformer_dropout > short.marian_args.training_teacher.transformer_dropout
+        long.marian_args.training_student.transformer_dropout > short.marian_args.training_student.transformer_dropout
     )
     assert endless.resolved.budget.expected_seconds < 4 * 3600
+
+
+@pytest.mark.parametrize(
+    ("budget", "pairs", "machine", "models"),
+    [
+        ("30m", 130_000, LAPTOP, ["student"]),
+        ("2h", 130_000, LAPTOP, ["student"]),
+        ("2h", 8000, LAPTOP, ["backward", "teacher", "student"]),
+        ("2 days", 3_000_000, SERVER, ["backward", "teacher", "student"]),
+    ],
+)
+def test_a_teacher_gets_time_only_once_the_student_has_enough(tmp_path, budget, pairs, machine, models):
+    config = budgeted(tmp_path, budget, pairs, machine, experiment={"distil": "auto"})
+
+    assert [training.name for training in config.resolved.budget.trainings] == models
+    assert ("datasets.mono-trg" in " ".join(config.resolved.ignored)) == (models == ["student"])
+
+
+@pytest.mark.parametrize(
+    ("budget", "keys", "models"),
+    [
+        ("10m", {"experiment": {"distil": True}}, ["backward", "teacher-1"]),
+        ("10m", {"marian_args": {"training-teacher": {"enc-depth": 2}}}, ["backward", "teacher-1"]),
+        ("10m", {"experiment": {"backtranslate": True}}, ["backward"]),
+        ("8h", {"experiment": {"distil": False}}, ["backward"]),
+        ("8h", {"experiment": {"distil": False, "backtranslate": False}}, []),
+    ],
+)
+def test_the_user_decides_on_a_teacher_and_on_back_translation(tmp_path, budget, keys, models):
+    assert Layout(budgeted(tmp_path, budget, 20_000, **keys)).models[:-2] == models
+
+
+def test_a_teacher_that_is_asked_for_later_gets_a_share_of_the_time(tmp_path):
+    first = budgeted(tmp_path, "30m", 130_000)
+    write_snapshot(first)
+    write_json(first.run_folder / paths.record(paths.JOINT_VOCAB), {})
+
+    assert budgeted(tmp_path, "30m", 130_000, experiment={"distil": True}).resolved.budget.training_of("teacher-1")
+
+
+@pytest.mark.parametrize("budget", ["10m", "30m", "2h", "8h"])
+@pytest.mark.parametrize("pairs", [130_000, 1_000_000])
+def test_no_pairs_are_dropped_while_others_are_repeated(tmp_path, budget, pairs):
+    config = budgeted(tmp_path, budget, pairs)
+
+    kept = config.experiment.corpus_max_sentences or pairs
+    assert kept == pairs or kept * 15 * 1.5 > planned_pieces(config, "student")
+
+
+def test_the_rate_suits_the_shape_that_the_user_names(tmp_path):
+    named = budgeted(tmp_path, "30m", experiment={"student-model": "tiny"}).marian_args.training_student
+
+    assert (named.dim_emb, named.learn_rate) == (256, 0.002)
 
 
 def test_models_and_vocabulary_grow_only_with_both_the_corpus_and_the_time(tmp_path):
@@ -126,11 +179,15 @@ def test_models_and_vocabulary_grow_only_with_both_the_corpus_and_the_time(tmp_p
         return config.marian_args.training_teacher.dim_emb, config.resolved.preset_vocab_size
 
     assert sizes("8h", 2000, SERVER) == (128, 5600)
-    assert sizes("2h", 3_000_000, LAPTOP)[0] == 128
-    assert sizes("24h", 3_000_000, SERVER) == (512, 22800)
+    assert [sizes(budget, 130_000, LAPTOP) for budget in ("10m", "30m", "2h")] == [
+        (128, 8000),
+        (192, 8000),
+        (256, 8000),
+    ]
+    assert sizes("24h", 3_000_000, SERVER) == (512, 16400)
 
 
-@pytest.mark.parametrize(("words", "rate"), [(4, 0.6), (11, 0.3), (20, 0)])
+@pytest.mark.parametrize(("words", "rate"), [(4, 0.6), (11, 0.3), (20, 0.05)])
 def test_the_shorter_the_sentences_the_more_are_joined(tmp_path, words, rate):
     assert budgeted(tmp_path, "30m", words=words).experiment.augmentation.joining == rate
 
@@ -140,22 +197,23 @@ def test_the_shorter_the_sentences_the_more_are_joined(tmp_path, words, rate):
     [(8000, {}, "teacher"), (8000, {"cefilter-drop": 0.05}, "backward"), (200_000, {}, "backward")],
 )
 def test_a_small_corpus_gets_no_backward_model_for_the_filter_alone(tmp_path, pairs, experiment, first):
-    config = budgeted(tmp_path, "1h", pairs, experiment=experiment, datasets={"mono-trg": []})
+    config = budgeted(tmp_path, "1h", pairs, experiment=experiment | {"distil": True}, datasets={"mono-trg": []})
 
     assert config.resolved.budget.trainings[0].name == first
     assert ("backward" in Layout(config).models) == (first == "backward")
 
 
 @pytest.mark.parametrize(("budget", "pairs", "epochs"), [("20m", 80_000, 1), ("2h", 8000, 4)])
-def test_other_language_pairs_leave_the_teacher_time_for_its_own(tmp_path, budget, pairs, epochs):
+def test_other_language_pairs_leave_time_for_the_runs_own(tmp_path, budget, pairs, epochs):
     toy.write_tsv(tmp_path / "other.tsv", toy.TRAIN[:5])
     options = {"file_other.tsv": {"languages": ["qaa", "qac"]}}
 
     config = budgeted(tmp_path, budget, pairs, datasets={"related": ["file_other.tsv"]}, dataset_options=options)
 
     lines = min(pairs, config.experiment.related_max_sentences)
-    assert train_settings(config, "teacher-1").stages[0].epochs == epochs
-    assert epochs * lines * 15 * 1.5 / planned_pieces(config, "teacher") < 0.25
+    learner = Layout(config).first_learner
+    assert train_settings(config, learner).stages[0].epochs == epochs
+    assert epochs * lines * 15 * 1.5 / planned_pieces(config, learner.removesuffix("-1")) < 0.25
 
 
 def test_a_larger_test_set_leaves_less_time_for_training(tmp_path):
@@ -215,8 +273,7 @@ def test_training_has_a_most_and_a_least():
 
 
 def test_a_core_that_trains_in_bfloat16_is_given_more_to_learn(tmp_path):
-    plain = budgeted(tmp_path, "30m", pairs=170_000)
-    faster = budgeted(tmp_path, "30m", pairs=170_000, machine=LAPTOP._replace(bfloat16_rate=4 * LAPTOP.matrix_rate))
+    plain = budgeted(tmp_path, "10m", pairs=10_000)
+    faster = budgeted(tmp_path, "10m", pairs=10_000, machine=LAPTOP._replace(bfloat16_rate=4 * LAPTOP.matrix_rate))
 
-    assert 1.5 < planned_pieces(faster, "teacher") / planned_pieces(plain, "teacher") <= 2.05
-    assert faster.experiment.corpus_max_sentences > plain.experiment.corpus_max_sentences
+    assert 1.5 < planned_pieces(faster, "student") / planned_pieces(plain, "student") <= 2.05

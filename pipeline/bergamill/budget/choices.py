@@ -4,21 +4,27 @@ import math
 from dataclasses import dataclass
 
 from bergamill.config.budget import Choice
-from bergamill.config.presets import SHAPE_KEYS
+from bergamill.config.presets import SHAPE_KEYS, STUDENT_SHAPES
 
-# A corpus of this many pieces a side did best with a vocabulary of about this size: see docs/measurements.md.
-_TUNED_CORPUS_PIECES = 60_000
-_TUNED_VOCAB = 6000
+# Pieces on a side of a corpus, and the vocabulary that suits it. Between them it grows with the fourth root.
+_SMALL_CORPUS = (60_000, 6000)
+_LARGE_CORPUS = (1e9, 32_000)
+_MIN_VOCAB = 4000
+# Corpora from a few thousand pairs to a few hundred thousand all do well with this: see docs/measurements.md.
+_USUAL_VOCAB = 8000
 # The laptop preset was tuned with this much training.
 _TUNED_TRAINING_PIECES = 3_000_000
 _TUNED_WIDTH = 128
 _TUNED_BATCH = 1200
 _TUNED_RATES = {"backward": 0.01, "teacher": 0.006, "student": 0.004}
-_VOCAB_RANGE = (4000, 32_000)
-_MAX_VOCAB_AT_TUNED_WIDTH = 8000
 _MAX_BATCH = 32_000
 # Beyond this many passes over its text a model gains nothing, so the run ends early.
 MAX_EPOCHS = 120
+# A student that has time for this many passes has little left to learn from the corpus, and a teacher takes none of it.
+_EPOCHS_FOR_A_TEACHER = 100
+# The machine may be this much faster than it is expected to be.
+_SPEED_MARGIN = 1.5
+_BRIEF_FINETUNING = 10
 # Dropout, by the least number of passes over the corpus for which it is taken.
 _DROPOUTS = {30: 0.3, 14: 0.2, 3: 0.1, 0: 0.0}
 _VALIDATIONS = 4
@@ -40,22 +46,23 @@ class Size:
     """The shapes of a run's models, and the least that they need to beat the next smaller ones."""
 
     student: str
-    student_width: int
     # The values of SHAPE_KEYS.
     teacher: tuple[int, int, int, int, int]
     min_corpus_pieces: float
-    min_teacher_pieces: float
-
-    def width(self, name: str) -> int:
-        return self.student_width if name == "student" else self.teacher[0]
+    # Of the teacher's training, or of the student's if no teacher is trained.
+    min_training_pieces: float
 
 
 SIZES = (
-    Size("small-deep", 128, (128, 512, 4, 3, 2), min_corpus_pieces=0, min_teacher_pieces=0),
-    Size("tiny", 256, (256, 1536, 8, 6, 2), min_corpus_pieces=2e6, min_teacher_pieces=4e7),
-    Size("tiny", 256, (512, 2048, 8, 6, 6), min_corpus_pieces=3e7, min_teacher_pieces=6e8),
-    Size("base-memory", 384, (1024, 4096, 16, 6, 6), min_corpus_pieces=5e8, min_teacher_pieces=1e10),
+    Size("small-deep", STUDENT_SHAPES["small-deep"], min_corpus_pieces=0, min_training_pieces=0),
+    Size("small-wide", STUDENT_SHAPES["small-wide"], min_corpus_pieces=3e5, min_training_pieces=4.5e6),
+    Size("medium", STUDENT_SHAPES["medium"], min_corpus_pieces=1.5e6, min_training_pieces=1.2e7),
+    Size("tiny", STUDENT_SHAPES["tiny"], min_corpus_pieces=2e6, min_training_pieces=3.5e7),
+    Size("tiny", (512, 2048, 8, 6, 6), min_corpus_pieces=3e7, min_training_pieces=6e8),
+    Size("base-memory", (1024, 4096, 16, 6, 6), min_corpus_pieces=5e8, min_training_pieces=1e10),
 )
+# A backward model learns too little from a smaller corpus to judge the teacher.
+_MIN_CORPUS_PIECES_TO_FILTER = 2e6
 
 
 @dataclass(frozen=True)
@@ -68,6 +75,10 @@ class Situation:
     gpus: int
     # The pieces that there is time to train on, for the backward model, a teacher and the student.
     pieces: dict[str, float]
+    # Of the same models. The user may have set them.
+    widths: dict[str, int]
+    # Whether the student learns from the corpus itself, with no teacher.
+    is_student_alone: bool = False
     # The pairs of other languages, and their mean length.
     related_pairs: int = 0
     related_pieces_per_line: float = 0
@@ -76,15 +87,19 @@ class Situation:
     # Whether the pairs are a given teacher's translations of mono text.
     is_mono_only: bool = False
 
+    @property
+    def first_learner(self) -> str:
+        return "student" if self.is_student_alone else "teacher"
+
     def lines_seen(self, name: str) -> float:
         return self.pieces[name] / self.pieces_per_line
 
     @property
     def max_pairs(self) -> int:
-        """Return the pairs that the teacher can see twice. More would only cost time in aligning and distilling."""
+        """Return the pairs that there is time to see once. More would only cost time in aligning and distilling."""
         if self.is_mono_only:
             return self.max_distilled(other_pairs=0)
-        return _rounded(max(20_000, self.lines_seen("teacher") / 2))
+        return _rounded(max(20_000, _SPEED_MARGIN * self.lines_seen(self.first_learner)))
 
     def max_distilled(self, other_pairs: int) -> int:
         """Return the mono lines that the teacher can translate, and the student see four times, beside other pairs."""
@@ -98,9 +113,9 @@ class Situation:
         return self.pieces[name] / self.corpus_pieces
 
     def batch(self, name: str) -> int:
-        """Return the pieces of one update. Muon's step costs as much as a batch of ten times the width does."""
+        """Return the pieces of one update. Muon's step costs more in a wider model, whose batch is larger to match."""
         for_length = _TUNED_BATCH * (self.pieces[name] / _TUNED_TRAINING_PIECES) ** (1 / 3)
-        return _rounded(min(_MAX_BATCH, max(for_length, _TUNED_BATCH * self.size.width(name) / _TUNED_WIDTH)))
+        return _rounded(min(_MAX_BATCH, max(for_length, _TUNED_BATCH) * self.widths[name] / _TUNED_WIDTH))
 
     def updates(self, name: str) -> int:
         return max(1, round(self.pieces[name] / self.batch(name)))
@@ -112,20 +127,19 @@ def _rounded(number: float) -> int:
 
 
 def _vocabulary(situation: Situation) -> Choice:
-    smallest, largest = _VOCAB_RANGE
-    size = _TUNED_VOCAB * (situation.corpus_pieces / _TUNED_CORPUS_PIECES) ** (1 / 4)
-    # The output layer must not outweigh a narrow model's layers.
-    size = min(size, _MAX_VOCAB_AT_TUNED_WIDTH * (situation.size.student_width / _TUNED_WIDTH) ** 1.5)
-    size = 400 * round(max(smallest, min(size, largest)) / 400)
+    from_small, from_large = (
+        vocab * (situation.corpus_pieces / corpus) ** (1 / 4) for corpus, vocab in (_SMALL_CORPUS, _LARGE_CORPUS)
+    )
+    size = min(from_small, max(_USUAL_VOCAB, from_large), _LARGE_CORPUS[1])
+    size = 400 * round(max(_MIN_VOCAB, size) / 400)
     return Choice(
         values={"experiment.spm-vocab-size": size},
         reason="Whole words are learnt sooner than their parts, but each piece must be seen often enough.",
     )
 
 
-def _shapes(situation: Situation) -> Choice:
-    size = situation.size
-    width = size.width("teacher")
+def choose_shapes(size: Size) -> Choice:
+    width = size.teacher[0]
     values: dict[str, object] = {"experiment.student-model": size.student}
     values |= {
         f"marian-args.training-teacher.{key}": value for key, value in zip(SHAPE_KEYS, size.teacher, strict=True)
@@ -137,7 +151,7 @@ def _shapes(situation: Situation) -> Choice:
 def _amounts_of_text(situation: Situation) -> Choice:
     pairs = min(situation.pairs, situation.max_pairs)
     distilled = situation.max_distilled(other_pairs=0 if situation.is_mono_only else pairs)
-    backtranslated = _rounded(max(2000, situation.lines_seen("teacher") / 12))
+    backtranslated = _rounded(max(2000, situation.lines_seen(situation.first_learner) / 12))
     values: dict[str, object] = {
         "experiment.mono-max-sentences-src": {"total": distilled, "per-dataset": distilled},
         "experiment.mono-max-sentences-trg": {"total": backtranslated, "per-dataset": backtranslated},
@@ -161,24 +175,43 @@ def _related_text(situation: Situation) -> list[Choice]:
     if not situation.related_pairs:
         return []
     pieces_per_line = _RELATED_PIECES_FACTOR * situation.related_pieces_per_line
-    lines = _rounded(max(100, _RELATED_SHARE * situation.pieces["teacher"] / pieces_per_line))
+    lines = _rounded(max(100, _RELATED_SHARE * situation.pieces[situation.first_learner] / pieces_per_line))
     epochs = max(1, min(_MAX_RELATED_EPOCHS, lines // situation.related_pairs))
     values = {"experiment.related-max-sentences": lines, "experiment.related-epochs": epochs}
-    return [Choice(values=values, reason="The teacher keeps at least half of its time for the run's own pair alone.")]
+    return [Choice(values=values, reason="At least half of the training is kept for the run's own pair alone.")]
 
 
-def choose_steps(corpus_pieces: float, backtranslates: bool) -> list[Choice]:
-    """Return the choices that take steps out of the graph, and so come before all others."""
-    if backtranslates or corpus_pieces >= SIZES[1].min_corpus_pieces:
+def has_time_for_a_teacher(student_alone: Situation) -> bool:
+    return student_alone.epochs("student") >= _EPOCHS_FOR_A_TEACHER
+
+
+def choose_recipe(distils: bool, backtranslates: bool) -> Choice:
+    reason = "The student gains more from further passes over the corpus than from a teacher, so it gets the time."
+    if distils:
+        reason = "The student learns from a teacher's translations, as well as from any pairs that there are."
+    return Choice(values={"experiment.distil": distils, "experiment.backtranslate": backtranslates}, reason=reason)
+
+
+def choose_filter(corpus_pieces: float) -> list[Choice]:
+    """Return the choice, if any, for a run in which nothing but the filter needs a backward model."""
+    if corpus_pieces >= _MIN_CORPUS_PIECES_TO_FILTER:
         return []
     reason = "A backward model would learn too little from this corpus to judge the teacher, who gets its time."
     return [Choice(values={"experiment.cefilter-drop": 0}, reason=reason)]
 
 
+def _finetuning(situation: Situation) -> list[Choice]:
+    if situation.gpus:
+        return []
+    keys = [f"marian-args.training-student-finetuned.{key}" for key in ("after-batches", "valid-freq")]
+    reason = "Students that a CPU trains lose next to nothing in 8 bits, so fine-tuning is only tried."
+    return [Choice(values=dict.fromkeys(keys, _BRIEF_FINETUNING), reason=reason)]
+
+
 def _schedule(situation: Situation, name: str) -> Choice:
     updates = situation.updates(name)
     batch = situation.batch(name)
-    rate = _TUNED_RATES[name] * _TUNED_WIDTH / situation.size.width(name)
+    rate = _TUNED_RATES[name] * _TUNED_WIDTH / situation.widths[name]
     processes = max(1, situation.gpus)
     options = {
         "mini-batch-words": batch // processes,
@@ -199,7 +232,7 @@ def _schedule(situation: Situation, name: str) -> Choice:
 def _regularisation(situation: Situation, name: str) -> Choice:
     epochs = min(situation.epochs(name), MAX_EPOCHS)
     # The teacher's translations are more regular than a corpus, so the student overfits later.
-    repeats = epochs / 4 if name == "student" else epochs
+    repeats = epochs / 4 if name == "student" and not situation.is_student_alone else epochs
     dropout = next(rate for least, rate in _DROPOUTS.items() if repeats >= least)
     key = "dropout-rnn" if name == "backward" else "transformer-dropout"
     return Choice(
@@ -209,8 +242,8 @@ def _regularisation(situation: Situation, name: str) -> Choice:
 
 
 def choose_settings(situation: Situation) -> list[Choice]:
-    choices = [_vocabulary(situation), _shapes(situation), _amounts_of_text(situation)]
-    choices += [*_related_text(situation), *_joining(situation)]
+    choices = [_vocabulary(situation), choose_shapes(situation.size), _amounts_of_text(situation)]
+    choices += [*_related_text(situation), *_joining(situation), *_finetuning(situation)]
     for name in situation.pieces:
         choices += [_schedule(situation, name), _regularisation(situation, name)]
     return choices

@@ -3,7 +3,17 @@
 import math
 from dataclasses import dataclass
 
-from bergamill.budget.choices import MAX_EPOCHS, SIZES, Situation, Size, choose_settings, choose_steps
+from bergamill.budget.choices import (
+    MAX_EPOCHS,
+    SIZES,
+    Situation,
+    Size,
+    choose_filter,
+    choose_recipe,
+    choose_settings,
+    choose_shapes,
+    has_time_for_a_teacher,
+)
 from bergamill.config.budget import BudgetPlan, Choice, PacedTraining, time_of_both
 from bergamill.config.layout import Layout
 from bergamill.config.loading import WrittenConfig
@@ -77,7 +87,7 @@ class _Draft:
 
 
 class _Planner:
-    def __init__(self, written: WrittenConfig, sized: Config, machine: Machine) -> None:
+    def __init__(self, written: WrittenConfig, sized: Config, machine: Machine, recipe: Choice) -> None:
         self._written = written
         self._sized = sized
         self._machine = machine
@@ -88,7 +98,7 @@ class _Planner:
         self._pairs = max(1, imported_lines(sized, main_role(sized)) or student_lines(sized))
         self._is_provisional = bool(unsized_datasets(sized)) or awaits_trial(sized)
         self._steps = list(all_steps().values())
-        self._step_choices = self._choose_steps()
+        self._step_choices = [recipe, *self._choose_filter(self._config_with([recipe]))]
         models = trained_models(self._config_with(self._step_choices))
         self._trained = {model.partition("-")[0] for model in models if model != "student-finetuned"}
         # A training whose length the user has set is work like any other.
@@ -97,12 +107,12 @@ class _Planner:
         all_shares = sum(_SHARES[name] * time_of_both(name, self._reverse_training) for name in paced)
         self._shares = {name: _SHARES[name] / all_shares for name in paced}
 
-    def _choose_steps(self) -> list[Choice]:
-        config = self._sized
+    def _choose_filter(self, config: Config) -> list[Choice]:
         layout = Layout(config)
-        if not layout.trains_teachers or config.continuation.models.backwards or unsized_datasets(config):
+        is_needed = layout.backtranslates or config.continuation.models.backwards
+        if is_needed or not layout.trains_teachers or unsized_datasets(config):
             return []
-        return choose_steps(self._pairs * self._pieces_per_line, layout.backtranslates)
+        return choose_filter(self._pairs * self._pieces_per_line)
 
     def _has_own_length(self, name: str) -> bool:
         return any(self._written.has(f"marian-args.training-{name}.after-{unit}") for unit in ("batches", "epochs"))
@@ -143,7 +153,7 @@ class _Planner:
         return training_seconds / given_model_work(self._sized, "teacher", lines=1).seconds(self._machine)
 
     def _draft(self, size: Size, training_seconds: float) -> _Draft:
-        config = self._sized
+        config = self._config_with([*self._step_choices, choose_shapes(size)])
         # The models' speed depends on the choices, which depend on that speed.
         for _ in range(2):
             pieces = {name: self._pieces(config, name, training_seconds) for name in _SHARES}
@@ -153,6 +163,8 @@ class _Planner:
                 self._pieces_per_line,
                 self._machine.gpus,
                 pieces,
+                {name: training_options(config, name).dim_emb for name in _SHARES},
+                Layout(config).trains_student_alone,
                 self._related_pairs,
                 self._related_pieces_per_line,
                 self._translatable_lines(training_seconds),
@@ -176,8 +188,8 @@ class _Planner:
 
     def _shortest_draft(self, size: Size) -> _Draft:
         draft = self._draft(size, 1)
-        name = "teacher" if size.min_teacher_pieces else "student"
-        least_pieces = size.min_teacher_pieces or _MIN_STUDENT_PIECES
+        name = "teacher" if size.min_training_pieces else "student"
+        least_pieces = size.min_training_pieces or _MIN_STUDENT_PIECES
         if name not in self._shares:
             # The last training that is paced stands in for it.
             name = next(reversed(self._shares), "")
@@ -185,7 +197,7 @@ class _Planner:
             return draft
         return self._draft(size, least_pieces * self._seconds_per_piece(draft.config, name) / self._shares[name])
 
-    def _best_draft(self, budget: float) -> _Draft:
+    def best_draft(self, budget: float) -> _Draft:
         shortest = self._shortest_draft(SIZES[0])
         margin = _GUESS_MARGIN if self._sized.resolved.has_guessed_sizes else 1
         if shortest.seconds > margin * budget and not self._is_provisional:
@@ -221,20 +233,22 @@ class _Planner:
 
     def _without_users_keys(self, choices: list[Choice]) -> tuple[Choice, ...]:
         """Return the choices that take effect."""
-        unused = tuple(f"marian-args.training-{name}." for name in _SHARES if name not in self._trained)
+        unused = [f"marian-args.training-{name}." for name in _SHARES if name not in self._trained]
+        merged = Layout(self._config_with(self._step_choices)).merged_corpora
+        unused += [f"experiment.mono-max-sentences-{side}" for side in ("src", "trg") if f"mono-{side}" not in merged]
         kept = []
         for choice in choices:
             values = {
                 key: value
                 for key, value in choice.values.items()
-                if not self._written.has(key) and not key.startswith(unused)
+                if not self._written.has(key) and not key.startswith(tuple(unused))
             }
             if values:
                 kept.append(Choice(values=values, reason=choice.reason))
         return tuple(kept)
 
     def plan(self, budget: float) -> BudgetPlan:
-        draft = self._best_draft(budget)
+        draft = self.best_draft(budget)
         useful_seconds = 0.0
         for name in self._shares:
             pieces = self._max_pieces(draft.config, name) * time_of_both(name, self._reverse_training)
@@ -273,7 +287,22 @@ class _Planner:
         )
 
 
+def _choose_recipe(written: WrittenConfig, sized: Config, machine: Machine, budget: float) -> Choice:
+    """Decide whether a teacher and back-translation get time. What the user has written stands."""
+    experiment = sized.experiment
+    layout = Layout(sized)
+    has_spare_time = True
+    if experiment.distil is not True and layout.first_learner and not unsized_datasets(sized):
+        alone = _Planner(written, sized, machine, choose_recipe(distils=False, backtranslates=False))
+        has_spare_time = has_time_for_a_teacher(alone.best_draft(budget).situation)
+    return choose_recipe(
+        distils=has_spare_time if experiment.distil == "auto" else experiment.distil,
+        backtranslates=experiment.backtranslate if written.has("experiment.backtranslate") else has_spare_time,
+    )
+
+
 def plan_budget(written: WrittenConfig, sized: Config, machine: Machine) -> BudgetPlan:
     """Choose the settings for a config's time budget. `sized` is that config with the sizes of its datasets."""
-    assert sized.experiment.budget_seconds
-    return _Planner(written, sized, machine).plan(sized.experiment.budget_seconds)
+    budget = sized.experiment.budget_seconds
+    assert budget
+    return _Planner(written, sized, machine, _choose_recipe(written, sized, machine, budget)).plan(budget)

@@ -17,7 +17,7 @@ class Choice(Section):
         for dotted_key, value in self.values.items():
             *_, section, key = dotted_key.split(".")
             shown = value["total"] if isinstance(value, dict) else value
-            sections.setdefault(section, []).append(f"{key} {shown}")
+            sections.setdefault(section, []).append(f"{key} {str(shown).lower()}")
         return "; ".join(f"{section}: {', '.join(items)}" for section, items in sections.items())
 
 

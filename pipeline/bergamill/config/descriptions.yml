@@ -49,13 +49,15 @@ Experiment:
   feed-lines: "Under `feed: shards`, a smaller corpus is augmented and encoded up to 32 times, until it has this many lines."
   split-chunks: The number of jobs that share the scoring or translation of a corpus.
   teacher-ensemble: The number of teachers. They differ only in their seed.
+  distil: With `false` there is no teacher, and the student learns from the corpus itself. With `auto`, a time budget decides whether a teacher pays; without a budget it is `true`.
+  backtranslate: Whether `mono-trg` is back-translated. A time budget turns it off while the parallel corpus still has more to teach.
   teacher-mode: "`two-stage` ends on the original corpus alone; `one-stage` mixes in back-translations throughout."
   teacher-decoder: The decoder of a single teacher. `marian` is Bergamill's own search, which ensembles always use. Named here, it writes what Marian does, which is worse for a pre-norm model.
   drop-faulty-translations: Whether translations and back-translations are dropped if they loop, or lose a number, name, placeholder, address, piece of code or emoji.
   cefilter-drop: The share of the teacher's translations that are dropped, those that the backward model finds least likely. With 0, none is scored.
   student-model: The student's shape.
   student-from-teacher: Start the student from those weights of the first teacher that fit.
-  student-references: The share of human translations in the student's data. With 1, no teacher is needed.
+  student-references: The share of human translations in the student's data.
   comet-model: A COMET model's folder or Hugging Face name, such as `Unbabel/wmt22-comet-da`. It adds that metric.
   license: The model's licence, for its card. An identifier such as `cc-by-4.0`, a name, or an address.
   release-checks: Limits for the export, measured on the dev set in the real engine.

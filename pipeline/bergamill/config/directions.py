@@ -30,11 +30,12 @@ def _shortened(options: Training, share: float) -> Training:
 
 def _reverse_arguments(config: Config) -> MarianArgs:
     arguments = config.marian_args
+    layout = Layout(config)
     # Under a budget it is the clock that shortens them.
-    share = 1 if config.experiment.time_budget else Layout(config).reverse_training
+    share = 1 if config.experiment.time_budget else layout.reverse_training
     changes = {
-        # The first direction's teacher is the backward model.
-        "training_backward": arguments.training_teacher,
+        # The first direction's teacher is the backward model, or its student if it has none.
+        "training_backward": arguments.training_student if layout.trains_student_alone else arguments.training_teacher,
         "training_teacher": _shortened(arguments.training_teacher, share),
         "training_student": _shortened(arguments.training_student, share),
     }

@@ -12,7 +12,7 @@ from bergamill.config.study import Segmenter
 from bergamill.text.durations import parse_duration
 
 Preset = Literal["smoke", "laptop", "gpu", "production"]
-StudentModel = Literal["micro", "small", "small-deep", "tiny", "base-memory", "base"]
+StudentModel = Literal["micro", "small", "small-deep", "small-wide", "medium", "tiny", "base-memory", "base"]
 Metric = Literal["chrf", "ce-mean-words", "bleu-detok"]
 NormRule = Literal["corpus", "nmt_nfkc", "nfkc", "nfc", "nfd", "nfkc_translit_hbs", "identity"]
 SMALLEST_VOCAB = 320
@@ -102,6 +102,8 @@ class Experiment(Section):
     feed: Literal["opustrainer", "shards"] = "opustrainer"
     feed_lines: Positive = 20_000_000
     split_chunks: Positive
+    distil: Literal["auto"] | bool = "auto"
+    backtranslate: bool = True
     teacher_ensemble: Positive = 1
     teacher_mode: Literal["two-stage", "one-stage"] = "two-stage"
     teacher_decoder: Literal["ctranslate2", "marian"] = "ctranslate2"

@@ -42,10 +42,17 @@ class Layout:
         return bool(self.config.datasets.corrections)
 
     @property
+    def trains_student_alone(self) -> bool:
+        """Tell whether the student takes the teacher's place, and learns from all the text that a teacher would."""
+        return self.config.experiment.distil is False and self.has_parallel
+
+    @property
     def student_mix(self) -> dict[str, float]:
         """Return the corpora that the student trains on, each with its share."""
         if self.is_update:
             return {paths.UPDATE: 1}
+        if self.trains_student_alone:
+            return {"parallel": 1}
         references = self.config.experiment.student_references if self.has_parallel else 0
         shares = {"student": 1 - references, "parallel": references}
         return {name: share for name, share in shares.items() if share}
@@ -108,13 +115,20 @@ class Layout:
         return self.distils and not self.config.continuation.is_used("teacher-1")
 
     @property
+    def first_learner(self) -> str | None:
+        """Return the model that back-translations and other language pairs are for, if the run trains one."""
+        if self.trains_teachers:
+            return "teacher-1"
+        return "student" if self.trains_student_alone and not self.config.continuation.is_used("student") else None
+
+    @property
     def has_related(self) -> bool:
-        """Tell whether the teachers learn from other language pairs first."""
-        return self.trains_teachers and bool(self.config.datasets.related)
+        """Tell whether training begins with other language pairs."""
+        return bool(self.first_learner and self.config.datasets.related)
 
     @property
     def backtranslates(self) -> bool:
-        return self.trains_teachers and bool(self.config.datasets.mono_trg)
+        return bool(self.first_learner and self.config.datasets.mono_trg and self.config.experiment.backtranslate)
 
     @property
     def has_backtranslations(self) -> bool:
@@ -154,7 +168,7 @@ class Layout:
 
     @property
     def _helping_models(self) -> list[str]:
-        # The reverse direction has the first direction's teacher for a backward model.
+        # The reverse direction has the first direction's first learner for a backward model.
         has_backward = (self.backtranslates or self.filters) and not self.config.resolved.is_reverse
         models = ["backward"] if has_backward else []
         if self.distils:
@@ -224,7 +238,7 @@ class Layout:
             "mono-src": self.distils and bool(self.config.datasets.mono_src),
             "mono-trg": self.backtranslates,
             "related": self.has_related,
-            "given-backtranslated": self.trains_teachers and self._is_given("backtranslated"),
+            "given-backtranslated": bool(self.first_learner) and self._is_given("backtranslated"),
             "given-student": self._is_given("student"),
             paths.UPDATE: self.is_update,
         }
@@ -279,14 +293,15 @@ class Layout:
         if datasets.mono_src and not self.distils:
             found.append("datasets.mono-src, as no teacher translates")
         if datasets.mono_trg and not self.backtranslates:
-            found.append("datasets.mono-trg, as no teacher is trained")
+            cause = "experiment.backtranslate is false" if self.first_learner else "no teacher is trained"
+            found.append(f"datasets.mono-trg, as {cause}")
         if datasets.related and not self.has_related:
             found.append("the datasets of other language pairs, as no teacher is trained")
         if given.models.backwards and "backward" not in self.models:
             found.append("the given backward model, which no step needs")
         if given.models.teacher and not self.distils:
             found.append("the given teacher, which no step needs")
-        if self._is_given("backtranslated") and not self.trains_teachers:
+        if self._is_given("backtranslated") and not self.first_learner:
             found.append("the given back-translations, as no teacher is trained")
         if any(corpus and corpus.alignments for _, corpus in given.corpora):
             found.append("the given alignments, as the corpus is aligned again")

@@ -21,6 +21,18 @@ from bergamill.config.schema import Config, Preset
 from bergamill.config.snapshots import read_stored_preset
 from bergamill.errors import UserError
 
+# Keys that would have no effect without a teacher.
+_TEACHER_KEYS = (
+    "continuation.models.teacher",
+    "continuation.models.backwards",
+    "marian-args.training-teacher",
+    "marian-args.decoding-teacher",
+    "experiment.teacher-ensemble",
+    "experiment.student-from-teacher",
+    "experiment.student-references",
+    "experiment.cefilter-drop",
+)
+
 
 @dataclass(frozen=True)
 class WrittenConfig:
@@ -97,6 +109,8 @@ def load_config(
     if not config.experiment.time_budget:
         return config
     plan = recorded_budget_plan(config.run_folder) or inherited_budget_plan(config)
+    if plan and not _has_the_steps_asked_for(plan, written):
+        plan = None
     if plan and config.experiment.both_directions and not plan.reverse_training:
         raise UserError(
             f"{paths[0]}: the run has shared its time-budget out for one direction, which leaves none for"
@@ -105,6 +119,22 @@ def load_config(
     if plan is None and plan_budget:
         plan = plan_budget(written, config)
     return complete(written.resolve(plan.preset_changes).with_resolved(budget=plan)) if plan else config
+
+
+def _has_the_steps_asked_for(plan: BudgetPlan, written: WrittenConfig) -> bool:
+    asked = written.tree["experiment"]
+    planned = plan.preset_changes.get("experiment", {})
+    return all(asked[key] == planned.get(key, True) for key in ("distil", "backtranslate") if key in asked)
+
+
+def _with_auto_left_open(written: WrittenConfig) -> WrittenConfig:
+    """Leave `distil: auto` to a time budget, unless other keys ask for a teacher."""
+    experiment = dict(written.tree["experiment"])
+    if experiment.pop("distil", None) not in ("auto", None):
+        return written
+    if any(map(written.has, _TEACHER_KEYS)):
+        experiment["distil"] = True
+    return replace(written, tree=written.tree | {"experiment": experiment})
 
 
 def _in_our_terms(path: Path, layers: Layers) -> tuple[WrittenConfig, Sequence[str]]:
@@ -123,4 +153,4 @@ def _in_our_terms(path: Path, layers: Layers) -> tuple[WrittenConfig, Sequence[s
     if name not in get_args(Preset):
         raise UserError(f"{path}: experiment.preset is {name!r}, but must be one of {', '.join(get_args(Preset))}.")
     written = WrittenConfig(path, overlay(tree, {"experiment": {"preset": name}}), preset_with_defaults(name))
-    return written, [*layers.ignored, *ignored]
+    return _with_auto_left_open(written), [*layers.ignored, *ignored]

@@ -163,6 +163,11 @@ class Config(Section):
                 "datasets.train is empty. List a parallel corpus, such as file_corpus.tsv. Or list mono-src, and give"
                 " a teacher with `mode: use` under continuation.models."
             )
+        if self.experiment.distil is False and distils_mono and not has_parallel:
+            raise ValueError(
+                "experiment.distil is false, but the teacher's translations are all that the student could learn from."
+                " Remove that key, or list datasets.train."
+            )
         if not (has_parallel or distils_mono) and not (datasets.devtest and datasets.test):
             raise ValueError("without datasets.train nothing can be held out. List devtest and test sets.")
         if given.corpora.backtranslations and datasets.mono_trg:

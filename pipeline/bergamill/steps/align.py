@@ -40,7 +40,9 @@ def _align_shard_settings(config: Config, key: CorpusShardKey) -> AlignSettings:
 
 def _align_shard_work(config: Config) -> Work:
     backtranslated = estimate_lines(config, "mono-trg") if Layout(config).backtranslates else 0
-    seconds = alignment_core_seconds(config, backtranslated) + alignment_core_seconds(config, student_lines(config))
+    seconds = alignment_core_seconds(config, backtranslated)
+    if not Layout(config).trains_student_alone:
+        seconds += alignment_core_seconds(config, student_lines(config))
     if Layout(config).has_related:
         seconds += alignment_core_seconds(config, estimate_lines(config, "related"))
     return Work(core_seconds=seconds)

@@ -277,7 +277,7 @@ class Branches:
 
     def model(self, name: str) -> str:
         if name == "backward" and self.config.resolved.is_reverse:
-            return paths.of_first_direction(paths.model("teacher-1"))
+            return paths.of_first_direction(paths.model(self.layout.first_learner or "teacher-1"))
         return paths.given_model(name) if self.config.continuation.is_used(name) else paths.model(name)
 
     def teachers(self) -> list[str]:

@@ -12,8 +12,8 @@ _UNPACED_OF_BOTH = ("teacher", "translate", "cefilter", "shortlist", "student", 
 
 def _aligned_corpora(files: Branches) -> list[str]:
     """Return the aligned corpora that need no teacher to be made."""
-    if files.layout.trains_teachers:
-        return files.aligned_corpora("teacher-1")
+    if model := files.layout.first_learner:
+        return files.aligned_corpora(model)
     return [] if files.layout.distils else files.aligned_corpora("student")
 
 

@@ -72,6 +72,7 @@ marian-args:
     lr-warmup: 50
     guided-alignment-weight: 0.2
     guided-neighbour-weight: 0.1
+    copied-piece-weight: 2
     embedding-sharing: 0.5
     lr-decay-share: 0.4
     after-batches: 4200

@@ -39,6 +39,7 @@ marian-args:
     lr-warmup: 20
     guided-alignment-weight: 0.3
     guided-neighbour-weight: 0
+    copied-piece-weight: 1
     embedding-sharing: 0
     lr-decay-share: 1
     after-batches: 150

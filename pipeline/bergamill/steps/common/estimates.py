@@ -22,6 +22,10 @@ _CPU_EFFICIENCY = 0.8
 # The speed of several cores is their number to this power.
 _CPU_SCALING = 0.7
 _MAX_USEFUL_CORES = 16
+# The same three for training, which has a process on each core and scores a sample of the vocabulary.
+_TRAINING_OVERHEAD_PARAMETERS = 0.8e6
+_TRAINING_EFFICIENCY = 0.95
+_TRAINING_SCALING = 0.85
 # The matrix rate of the core by which `core_seconds` are counted.
 _REFERENCE_MATRIX_RATE = 136
 # For each piece that the engine writes.
@@ -67,12 +71,17 @@ class Work:
             return text_seconds + self.gpu_seconds / machine.gpus
         if self.measured_core_seconds:
             return text_seconds + self.measured_core_seconds / speed_up
-        operations = self.pieces * self.operations * (self.parameters + _CPU_OVERHEAD_PARAMETERS)
-        rate = machine.matrix_rate
-        if machine.bfloat16_rate and not self.is_decoding:
-            # Only the products of an update are faster in bfloat16, so it gains much less than they do.
-            rate = math.sqrt(rate * machine.bfloat16_rate)
-        return text_seconds + operations / (_CPU_EFFICIENCY * speed_up * rate * 1e9)
+        return text_seconds + self.pieces * self.operations * self._cpu_seconds_per_operation(machine)
+
+    def _cpu_seconds_per_operation(self, machine: Machine) -> float:
+        """Return the time of one operation with each of the model's parameters."""
+        if self.is_decoding:
+            rate = _CPU_EFFICIENCY * speed_up_of(machine.cores) * machine.matrix_rate
+            return (self.parameters + _CPU_OVERHEAD_PARAMETERS) / (rate * 1e9)
+        # Only the products of an update are faster in bfloat16, so it gains much less than they do.
+        rate = math.sqrt(machine.matrix_rate * (machine.bfloat16_rate or machine.matrix_rate))
+        rate *= _TRAINING_EFFICIENCY * min(machine.cores, _MAX_USEFUL_CORES) ** _TRAINING_SCALING
+        return (self.parameters + _TRAINING_OVERHEAD_PARAMETERS) / (rate * 1e9)
 
 
 def count_parameters(config: Config, shape: Shape) -> int:

@@ -64,7 +64,7 @@ def _augmentation(config: Config) -> Augmentation:
     return config.experiment.augmentation.model_copy(update=dict.fromkeys(unsuitable, 0))
 
 
-def _teacher_stages(config: Config, epochs: int | None) -> tuple[Stage, ...]:
+def _corpus_stages(config: Config, epochs: int | None) -> tuple[Stage, ...]:
     original = Stage(name="original", mix={"parallel": 1}, until="parallel", epochs=epochs)
     if not Layout(config).has_backtranslations:
         return (original,)
@@ -76,10 +76,10 @@ def _teacher_stages(config: Config, epochs: int | None) -> tuple[Stage, ...]:
 
 def _stages(config: Config, model: str) -> tuple[Stage, ...]:
     epochs = training_options(config, model).after_epochs or None
-    if model.startswith("teacher-"):
+    if model.startswith("teacher-") or model == Layout(config).first_learner:
         transfer = Stage(name="transfer", mix=_RELATED_MIX, until="related", epochs=config.experiment.related_epochs)
         first = (transfer,) if Layout(config).has_related else ()
-        return *first, *_teacher_stages(config, epochs)
+        return *first, *_corpus_stages(config, epochs)
     mix = {Layout(config).first_pairs: 1.0} if model == "backward" else Layout(config).student_mix
     return (Stage(name="train", mix=mix, until=next(iter(mix)), epochs=epochs),)
 
