@@ -15,6 +15,7 @@ from benchmarks.common import ROOT, pairs, show
 from bergamill.evaluation.checks import PROBES, Translate, measure, probes_kept
 from bergamill.evaluation.probes import Kind, Probe, with_token
 from bergamill.serving import wasm
+from bergamill.text.atomic import read_json
 from bergamill.text.metrics import corpus_scores
 from bergamill.text.streams import Row, read_rows
 
@@ -46,7 +47,7 @@ def _copied_in_news(pattern: str) -> list[str]:
     return sorted(found)
 
 
-def _real_tokens(translate: Translate, sentences: Sequence[str]) -> None:
+def _real_tokens(translate: Translate, sentences: Sequence[str], src: str, trg: str) -> None:
     """Try tokens that come from no generator of ours."""
     token_sets: list[tuple[str, Kind, list[str]]] = [
         ("Numbers from NTREX", "number", _copied_in_news(r"(?<= )\d+(?= )")),
@@ -59,31 +60,36 @@ def _real_tokens(translate: Translate, sentences: Sequence[str]) -> None:
         probes = []
         for token in rng.choices(tokens, k=PROBES):
             probes.append(Probe(with_token(rng.choice(sentences), token, has_spaces=True, rng=rng), token))
-        kept = probes_kept(kind, probes, translate, "en", "de")
+        kept = probes_kept(kind, probes, translate, src, trg)
         show(title, f"{sum(kept) / len(kept):.1%} of {len(kept)} are kept")
+
+
+def measure_export(export: Path, test: Sequence[Row]) -> None:
+    metadata = read_json(export / "metadata.json")
+    src = metadata["sourceLanguage"]
+    trg = metadata["targetLanguage"]
+    sources, references = zip(*test, strict=True)
+    translate = partial(translate_in_wasm, export)
+
+    for title, with_shortlist in (("No shortlist", False), ("With the shortlist", True)):
+        scores = corpus_scores(translate(sources, with_shortlist), references, trg)
+        show(title, f"BLEU {scores['bleu'].value:.2f}, chrF {scores['chrf'].value:.2f}")
+    for measurement in measure(translate, test, src, trg):
+        show(measurement.key, measurement.text)
+    _real_tokens(translate, sources, src, trg)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("export", type=Path, help="the export of an English-German run")
+    parser.add_argument("export", type=Path)
     parser.add_argument(
         "--test", type=Path, help="pairs with a tab between them; Multi30k's test_2016_flickr otherwise"
     )
     options = parser.parse_args()
-    test: Sequence[Row]
     if options.test:
-        test = [row[:2] for row in read_rows(options.test)]
+        measure_export(options.export, [row[:2] for row in read_rows(options.test)])
     else:
-        test = pairs("multi30k/task1/raw/test_2016_flickr.{}.gz")
-    sources, references = zip(*test, strict=True)
-    translate = partial(translate_in_wasm, options.export)
-
-    for measurement in measure(translate, test, "en", "de"):
-        show(measurement.key, measurement.text)
-    _real_tokens(translate, sources)
-    for title, with_shortlist in (("No shortlist", False), ("With the shortlist", True)):
-        scores = corpus_scores(translate(sources, with_shortlist), references, "de")
-        show(title, f"BLEU {scores['bleu'].value:.2f}, chrF {scores['chrf'].value:.2f}")
+        measure_export(options.export, pairs("multi30k/task1/raw/test_2016_flickr.{}.gz"))
 
 
 if __name__ == "__main__":

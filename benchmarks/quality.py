@@ -1,4 +1,4 @@
-"""Cleaning, scoring, alignment, segmenters and whole runs, against people's work: python -m benchmarks.quality"""
+"""TED talks, cleaning, scoring, alignment, segmenters and more runs: python -m benchmarks.quality"""
 
 import argparse
 import random
@@ -12,6 +12,7 @@ import numpy as np
 
 from benchmarks import budget
 from benchmarks.common import chosen_parts, lines, pairs, rows, show, timed
+from benchmarks.ted import ted
 from bergamill.align.eflomal import Aligner
 from bergamill.align.links import Link
 from bergamill.align.spans import LinkedPair, Side
@@ -131,7 +132,7 @@ def main() -> None:
     quick = (survival, scoring, alignment, morphology, statemorph_speed)
     # These take five hours together.
     whole_runs = (budget.low_resource, budget.related_languages, budget.more_time)
-    parts = {part.__name__: part for part in (*quick, *whole_runs)}
+    parts = {part.__name__: part for part in (ted, *quick, *whole_runs)}
     for name in chosen_parts(argparse.ArgumentParser(description=__doc__), list(parts)).parts:
         parts[name]()
 
