@@ -5,14 +5,10 @@ experiment:
   src: en
   trg: de
   preset: laptop
+  time-budget: 9m
   held-out: {size: 500}
-  alignment-effort: 0.2
-  # With no mono-trg either, this spares the backward model, which learns too little in the time to be of use.
-  cefilter-drop: 0
-  student-references: 0.7
   # So short a training needs more of these than the preset has.
-  augmentation: {copying: 0.7, upper-case: 0.06}
-  spm-extra-pieces: 0.4
+  augmentation: {copying: 0.4, upper-case: 0.06}
 
 datasets:
   # No devtest or test is named, so messages of four words or more are held out for them.
@@ -26,26 +22,13 @@ datasets:
     - pypi_django-oscar==4.2.1
     - pypi_wagtail==8.1.1
     - pypi_jupyterlab-language-pack-de-DE==4.5.post3
-  # Another program, whose messages are taken in English alone. Merging drops those that train has too.
-  mono-src: [pypi_sphinx==9.0.4]
-
-# A fraction of the preset's training. The teacher has the student's decoder, so the student keeps all that it learnt.
-marian-args:
-  training-teacher:
-    after-batches: 1000
-    valid-freq: 1000
-    transformer-decoder-autoreg: rnn
-    transformer-dropout: 0
-    guided-alignment-weight: 0.3
-    copied-piece-weight: 3
-    embedding-sharing: 0.7
-  training-student:
-    after-batches: 200
-    valid-freq: 200
-    learn-rate: 0.0015
-    lr-warmup: 20
-    guided-alignment-weight: 0.3
-    copied-piece-weight: 3
-    embedding-sharing: 0.7
-  training-student-finetuned: {after-batches: 10, valid-freq: 10}
-  decoding-teacher: {beam-size: 1}
+    - pypi_mayan-edms==4.12.2
+    - pypi_horizon==27.0.0
+    - pypi_misago==0.39.6
+    - pypi_shuup==3.1.0
+    - pypi_octoprint==1.11.8
+    - pypi_spyder==6.1.8
+    - pypi_geonode==5.1.1
+    - pypi_openstack-heat==27.0.1
+    - pypi_rdmo==2.5.2
+    - pypi_trac==1.6
