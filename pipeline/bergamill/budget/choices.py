@@ -77,8 +77,10 @@ class Situation:
     pieces: dict[str, float]
     # Of the same models. The user may have set them.
     widths: dict[str, int]
+    # The teacher, or the student if the run trains none.
+    first_learner: str
     # Whether the student learns from the corpus itself, with no teacher.
-    is_student_alone: bool = False
+    is_student_alone: bool
     # The pairs of other languages, and their mean length.
     related_pairs: int = 0
     related_pieces_per_line: float = 0
@@ -86,10 +88,6 @@ class Situation:
     translatable_lines: float = math.inf
     # Whether the pairs are a given teacher's translations of mono text.
     is_mono_only: bool = False
-
-    @property
-    def first_learner(self) -> str:
-        return "student" if self.is_student_alone else "teacher"
 
     def lines_seen(self, name: str) -> float:
         return self.pieces[name] / self.pieces_per_line
@@ -99,7 +97,7 @@ class Situation:
         """Return the pairs that there is time to see once. More would only cost time in aligning and distilling."""
         if self.is_mono_only:
             return self.max_distilled(other_pairs=0)
-        return _rounded(max(20_000, _SPEED_MARGIN * self.lines_seen(self.first_learner)))
+        return _rounded(max(20_000, min(_SPEED_MARGIN * self.lines_seen(self.first_learner), self.translatable_lines)))
 
     def max_distilled(self, other_pairs: int) -> int:
         """Return the mono lines that the teacher can translate, and the student see four times, beside other pairs."""

@@ -154,21 +154,23 @@ class _Planner:
 
     def _draft(self, size: Size, training_seconds: float) -> _Draft:
         config = self._config_with([*self._step_choices, choose_shapes(size)])
+        layout = Layout(config)
         # The models' speed depends on the choices, which depend on that speed.
         for _ in range(2):
             pieces = {name: self._pieces(config, name, training_seconds) for name in _SHARES}
             situation = Situation(
-                size,
-                self._pairs,
-                self._pieces_per_line,
-                self._machine.gpus,
-                pieces,
-                {name: training_options(config, name).dim_emb for name in _SHARES},
-                Layout(config).trains_student_alone,
-                self._related_pairs,
-                self._related_pieces_per_line,
-                self._translatable_lines(training_seconds),
-                Layout(config).is_mono_only,
+                size=size,
+                pairs=self._pairs,
+                pieces_per_line=self._pieces_per_line,
+                gpus=self._machine.gpus,
+                pieces=pieces,
+                widths={name: training_options(config, name).dim_emb for name in _SHARES},
+                first_learner="teacher" if layout.trains_teachers else "student",
+                is_student_alone="student" not in layout.student_mix,
+                related_pairs=self._related_pairs,
+                related_pieces_per_line=self._related_pieces_per_line,
+                translatable_lines=self._translatable_lines(training_seconds),
+                is_mono_only=layout.is_mono_only,
             )
             choices = [*self._step_choices, *choose_settings(situation)]
             config = self._config_with(choices)
@@ -236,6 +238,8 @@ class _Planner:
         unused = [f"marian-args.training-{name}." for name in _SHARES if name not in self._trained]
         merged = Layout(self._config_with(self._step_choices)).merged_corpora
         unused += [f"experiment.mono-max-sentences-{side}" for side in ("src", "trg") if f"mono-{side}" not in merged]
+        if not self._sized.datasets.mono_trg:
+            unused.append("experiment.backtranslate")
         kept = []
         for choice in choices:
             values = {

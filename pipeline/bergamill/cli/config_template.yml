@@ -20,8 +20,8 @@ datasets:
   # Without these two, sentences are held out of train for them.
   devtest:$devtest
   test:$test
-  # Text in one language. The teacher translates mono-src for the student, and mono-trg is back-translated
-  # for the teacher.
+  # Text in one language. A teacher translates mono-src for the student, and mono-trg is back-translated. Under a
+  # time budget they are used once the pairs have little more to teach.
   mono-src:$mono_src
   mono-trg:$mono_trg
 
