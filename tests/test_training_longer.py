@@ -138,10 +138,14 @@ def extensions(config):
     return [train_settings(config, model).budget_extensions for model in ("backward", "teacher-1", "student")]
 
 
-def test_a_larger_budget_goes_to_the_teacher_and_the_student_and_is_shared_out_once(tmp_path):
-    finish_under_budget(budgeted(tmp_path, "10m"))
+def with_teacher(folder, budget):
+    return budgeted(folder, budget, experiment={"distil": True})
 
-    config, notice = with_changed_budget(budgeted(tmp_path, "20m"))
+
+def test_a_larger_budget_goes_to_the_teacher_and_the_student_and_is_shared_out_once(tmp_path):
+    finish_under_budget(with_teacher(tmp_path, "10m"))
+
+    config, notice = with_changed_budget(with_teacher(tmp_path, "20m"))
 
     plan = config.resolved.budget.for_carrying_on("student")
     times = [time for training in plan.trainings for time in plan.span(training, 1200)]
@@ -152,17 +156,26 @@ def test_a_larger_budget_goes_to_the_teacher_and_the_student_and_is_shared_out_o
     after_student = 600 - first_plan.span(first_plan.trainings[-1], 600)[1]
     assert times[-1] == pytest.approx(1200 - after_student)
     write_snapshot(config)
-    assert extensions(with_changed_budget(budgeted(tmp_path, "25m"))[0]) == [0, 1, 1]
+    assert extensions(with_changed_budget(with_teacher(tmp_path, "25m"))[0]) == [0, 1, 1]
     finish_under_budget(config)
-    assert extensions(with_changed_budget(budgeted(tmp_path, "30m"))[0]) == [0, 2, 2]
+    assert extensions(with_changed_budget(with_teacher(tmp_path, "30m"))[0]) == [0, 2, 2]
 
 
 def test_putting_the_budget_back_undoes_a_longer_training_that_has_not_ended(tmp_path):
-    finish_under_budget(budgeted(tmp_path, "10m"))
-    write_snapshot(with_changed_budget(budgeted(tmp_path, "30m"))[0])
+    finish_under_budget(with_teacher(tmp_path, "10m"))
+    write_snapshot(with_changed_budget(with_teacher(tmp_path, "30m"))[0])
 
-    assert extensions(with_changed_budget(budgeted(tmp_path, "20m"))[0]) == [0, 1, 1]
-    assert extensions(with_changed_budget(budgeted(tmp_path, "10m"))[0]) == [0, 0, 0]
+    assert extensions(with_changed_budget(with_teacher(tmp_path, "20m"))[0]) == [0, 1, 1]
+    assert extensions(with_changed_budget(with_teacher(tmp_path, "10m"))[0]) == [0, 0, 0]
+
+
+def test_a_larger_budget_goes_to_a_student_that_has_no_teacher(tmp_path):
+    finish_under_budget(budgeted(tmp_path, "10m"))
+
+    config, notice = with_changed_budget(budgeted(tmp_path, "8h"))
+
+    assert "to train the student further" in notice
+    assert extensions(config) == [0, 0, 1]
 
 
 @pytest.mark.parametrize("spoilt", ["model.npz", paths.MODEL_TO_BEAT_NAME])
