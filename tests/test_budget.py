@@ -184,7 +184,7 @@ def test_models_and_vocabulary_grow_only_with_both_the_corpus_and_the_time(tmp_p
         (192, 8000),
         (256, 8000),
     ]
-    assert sizes("24h", 3_000_000, SERVER) == (512, 16400)
+    assert sizes("24h", 3_000_000, SERVER) == (512, 22800)
 
 
 @pytest.mark.parametrize(("words", "rate"), [(4, 0.6), (11, 0.3), (20, 0.05)])
@@ -238,14 +238,15 @@ def test_the_users_own_keys_win(tmp_path):
     assert "marian-args.training-teacher.transformer-dropout" in chosen
 
 
-def test_the_choices_stand_once_the_vocabulary_is_learnt(tmp_path):
-    first = budgeted(tmp_path, "10m")
+@pytest.mark.parametrize("keys", [{}, {"distil": "auto"}, {"distil": "yes"}, {"distil": False, "backtranslate": True}])
+def test_the_choices_stand_once_the_vocabulary_is_learnt(tmp_path, keys):
+    first = budgeted(tmp_path, "10m", experiment=keys)
     write_snapshot(first)
-    assert budgeted(tmp_path, "3h", machine=SERVER).marian_args != first.marian_args
+    assert budgeted(tmp_path, "3h", machine=SERVER, experiment=keys).marian_args != first.marian_args
 
     write_json(first.run_folder / paths.record(paths.JOINT_VOCAB), {})
 
-    assert budgeted(tmp_path, "3h", machine=SERVER).marian_args == first.marian_args
+    assert budgeted(tmp_path, "3h", machine=SERVER, experiment=keys).marian_args == first.marian_args
 
 
 def paced(seconds, seconds_per_update, planned=1000, most=10**6, first_update=0):

@@ -109,7 +109,7 @@ def load_config(
     if not config.experiment.time_budget:
         return config
     plan = recorded_budget_plan(config.run_folder) or inherited_budget_plan(config)
-    if plan and not _has_the_steps_asked_for(plan, written):
+    if plan and not _has_the_steps_asked_for(plan, written, config):
         plan = None
     if plan and config.experiment.both_directions and not plan.reverse_training:
         raise UserError(
@@ -121,10 +121,10 @@ def load_config(
     return complete(written.resolve(plan.preset_changes).with_resolved(budget=plan)) if plan else config
 
 
-def _has_the_steps_asked_for(plan: BudgetPlan, written: WrittenConfig) -> bool:
-    asked = written.tree["experiment"]
+def _has_the_steps_asked_for(plan: BudgetPlan, written: WrittenConfig, config: Config) -> bool:
     planned = plan.preset_changes.get("experiment", {})
-    return all(asked[key] == planned.get(key, True) for key in ("distil", "backtranslate") if key in asked)
+    asked = [key for key in ("distil", "backtranslate") if written.has(f"experiment.{key}")]
+    return all(getattr(config.experiment, key) == planned.get(key, True) for key in asked)
 
 
 def _with_auto_left_open(written: WrittenConfig) -> WrittenConfig:
