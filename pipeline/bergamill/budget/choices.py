@@ -6,17 +6,16 @@ from dataclasses import dataclass
 from bergamill.config.budget import Choice
 from bergamill.config.presets import SHAPE_KEYS, STUDENT_SHAPES
 
-# Pieces on a side of a corpus, and the vocabulary that suits it. Between them it grows with the fourth root.
-_SMALL_CORPUS = (60_000, 6000)
-_LARGE_CORPUS = (1e9, 32_000)
-_MIN_VOCAB = 4000
-# Corpora from a few thousand pairs to a few hundred thousand all do well with this: see docs/measurements.md.
-_USUAL_VOCAB = 8000
+# A corpus of this many pieces a side did best with a vocabulary of about this size: see docs/measurements.md.
+_TUNED_CORPUS_PIECES = 60_000
+_TUNED_VOCAB = 6000
 # The laptop preset was tuned with this much training.
 _TUNED_TRAINING_PIECES = 3_000_000
 _TUNED_WIDTH = 128
 _TUNED_BATCH = 1200
 _TUNED_RATES = {"backward": 0.01, "teacher": 0.006, "student": 0.004}
+_VOCAB_RANGE = (4000, 32_000)
+_MAX_VOCAB_AT_TUNED_WIDTH = 8000
 _MAX_BATCH = 32_000
 # Beyond this many passes over its text a model gains nothing, so the run ends early.
 MAX_EPOCHS = 120
@@ -125,11 +124,11 @@ def _rounded(number: float) -> int:
 
 
 def _vocabulary(situation: Situation) -> Choice:
-    from_small, from_large = (
-        vocab * (situation.corpus_pieces / corpus) ** (1 / 4) for corpus, vocab in (_SMALL_CORPUS, _LARGE_CORPUS)
-    )
-    size = min(from_small, max(_USUAL_VOCAB, from_large), _LARGE_CORPUS[1])
-    size = 400 * round(max(_MIN_VOCAB, size) / 400)
+    smallest, largest = _VOCAB_RANGE
+    size = _TUNED_VOCAB * (situation.corpus_pieces / _TUNED_CORPUS_PIECES) ** (1 / 4)
+    # The output layer must not outweigh a narrow model's layers.
+    size = min(size, _MAX_VOCAB_AT_TUNED_WIDTH * (situation.widths["student"] / _TUNED_WIDTH) ** 1.5)
+    size = 400 * round(max(smallest, min(size, largest)) / 400)
     return Choice(
         values={"experiment.spm-vocab-size": size},
         reason="Whole words are learnt sooner than their parts, but each piece must be seen often enough.",
