@@ -181,8 +181,8 @@ def test_models_and_vocabulary_grow_only_with_both_the_corpus_and_the_time(tmp_p
     assert sizes("8h", 2000, SERVER) == (128, 5600)
     assert [sizes(budget, 130_000, LAPTOP) for budget in ("10m", "30m", "2h")] == [
         (128, 8000),
-        (192, 8000),
-        (256, 8000),
+        (192, 14800),
+        (256, 16000),
     ]
     assert sizes("24h", 3_000_000, SERVER) == (512, 22800)
 

@@ -56,7 +56,7 @@ SIZES = (
     Size("small-deep", STUDENT_SHAPES["small-deep"], min_corpus_pieces=0, min_training_pieces=0),
     Size("small-wide", STUDENT_SHAPES["small-wide"], min_corpus_pieces=3e5, min_training_pieces=4.5e6),
     Size("medium", STUDENT_SHAPES["medium"], min_corpus_pieces=1.5e6, min_training_pieces=1.2e7),
-    Size("tiny", STUDENT_SHAPES["tiny"], min_corpus_pieces=2e6, min_training_pieces=3.5e7),
+    Size("tiny", STUDENT_SHAPES["tiny"], min_corpus_pieces=2e6, min_training_pieces=1.5e8),
     Size("tiny", (512, 2048, 8, 6, 6), min_corpus_pieces=3e7, min_training_pieces=6e8),
     Size("base-memory", (1024, 4096, 16, 6, 6), min_corpus_pieces=5e8, min_training_pieces=1e10),
 )

@@ -70,7 +70,7 @@ marian-args:
     learn-rate: 0.004
     adam-rate-factor: 2
     lr-warmup: 50
-    guided-alignment-weight: 0.2
+    guided-alignment-weight: 0.4
     guided-neighbour-weight: 0.1
     copied-piece-weight: 2
     embedding-sharing: 0.5
