@@ -10,6 +10,7 @@ from itertools import pairwise
 import numpy as np
 import torch
 
+from bergamill.align.guided_links import FEWEST_LINKABLE_LETTERS
 from bergamill.evaluation.checks import Measurement
 from bergamill.nmt.batches import Batch, Example, make_batches
 from bergamill.nmt.models.embedding import embed_source
@@ -18,8 +19,6 @@ from bergamill.nmt.models.transformer import Transformer
 from bergamill.text.words import Span, word_spans
 from bergamill.vocab.pieces import Vocabs
 
-# Shorter words are mostly grammar, on which nobody puts a link.
-_FEWEST_LETTERS = 4
 # The engine takes pieces for one word unless one of these stands between them.
 _DELIMITERS = "\n ,.(){}[]"
 _BATCH_PIECES = 2000
@@ -27,7 +26,9 @@ _BATCH_PIECES = 2000
 
 def linkable_words(text: str) -> list[Span]:
     return [
-        (start, end) for start, end in word_spans(text) if end - start >= _FEWEST_LETTERS and text[start:end].isalpha()
+        (start, end)
+        for start, end in word_spans(text)
+        if end - start >= FEWEST_LINKABLE_LETTERS and text[start:end].isalpha()
     ]
 
 

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
+from bergamill.align.guided_links import with_guided_links
 from bergamill.align.spans import LinkedPair
 from bergamill.config.settings import TrainSettings
 from bergamill.errors import UserError
@@ -41,7 +42,9 @@ def encode_pairs(pairs: list[LinkedPair], vocabs: Vocabs, settings: TrainSetting
     encoded_targets = vocabs.trg.encode_with_spans(targets, trg_alpha)
     examples = []
     for pair, (src, src_spans), (trg, trg_spans) in zip(pairs, encoded_sources, encoded_targets, strict=True):
-        links = pair.piece_links(src_spans, trg_spans, copies_in_order=settings.augmentation.copying > 0)
+        links = with_guided_links(pair).piece_links(
+            src_spans, trg_spans, copies_in_order=settings.augmentation.copying > 0
+        )
         eos_link = (len(src) - 1, len(trg) - 1)
         examples.append(Example(src, trg, [*links, eos_link]))
     return examples
