@@ -4,8 +4,7 @@ experiment:
   src: en
   trg: de
   preset: laptop
-  # The student ends better than its briefly trained teacher, so it gains from more human translations.
-  student-references: 0.8
+  time-budget: 11m
   release-checks: {min-numbers-kept: 0.97, max-looping: 0.01, min-bleu: 36}
 
 datasets:
@@ -15,7 +14,7 @@ datasets:
     - url_https://raw.githubusercontent.com/multi30k/dataset/master/data/task1/raw/val.[LANG].gz
   test:
     - url_https://raw.githubusercontent.com/multi30k/dataset/master/data/task1/raw/test_2016_flickr.[LANG].gz
-  # Further descriptions of the training images, written apart in each language.
+  # Further descriptions of the training images, written apart in each language. A larger budget uses them.
   mono-src:
     - url_https://raw.githubusercontent.com/multi30k/dataset/master/data/task2/raw/train.2.[LANG].gz
     - url_https://raw.githubusercontent.com/multi30k/dataset/master/data/task2/raw/train.3.[LANG].gz
