@@ -38,7 +38,8 @@ def translating(folder: Path, run: Path) -> None:
     model = run / "models/teacher-1/model.npz"
     vocab = [run / "vocab/vocab.spm"]
     if not model.exists():
-        return show("Translating", f"not measured: there is no {model}. Run configs/multi30k.en-de.yml first.")
+        remedy = "Run configs/multi30k.en-de.yml with `distil: true` first."
+        return show("Translating", f"not measured: there is no {model}. {remedy}")
     pairs = list(read_rows(folder / "dev.tsv"))
     vocabs = Vocabs.load(vocab)
     references = [trg for _, trg in pairs]

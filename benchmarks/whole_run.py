@@ -33,6 +33,8 @@ def _scaled_config(checkout: Path, mirror: Path, scale: float) -> dict[str, Any]
     """Return a checkout's config, with this share of its preset's updates and monolingual lines."""
     config = yaml.safe_load((checkout / "configs/multi30k.en-de.yml").read_text())
     config["mirrors"] = dict.fromkeys(config["mirrors"], str(mirror))
+    # A budget would make every version take the same time.
+    config["experiment"].pop("time-budget", None)
     if scale == 1:
         return config
 
