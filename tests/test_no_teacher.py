@@ -20,6 +20,11 @@ def test_a_student_takes_the_teachers_stages_and_its_fine_tuning_only_the_last(t
     assert "datasets.mono-src, as no teacher translates" in config.resolved.ignored
 
 
+def test_a_wrong_value_is_refused_with_the_right_ones(tmp_path):
+    with pytest.raises(UserError, match=r"experiment.distil: it is 'maybe', but must be auto, true or false\.$"):
+        load_config([toy.write_config(tmp_path, {"distil": "maybe"})])
+
+
 def test_mono_text_alone_cannot_do_without_its_teacher(tmp_path):
     teacher = {"models": {"teacher": {"url": "https://example.org/model", "mode": "use"}}}
     path = toy.write_config(tmp_path, {"distil": False}, {"train": [], "mono-trg": []}, continuation=teacher)

@@ -3,7 +3,14 @@
 import re
 from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import AfterValidator, Field, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    Field,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    field_validator,
+    model_validator,
+)
 
 from bergamill.config.base import BelowOne, Fraction, Positive, Section
 from bergamill.config.data_options import Bicleaner, Cleaning, DocumentScores, Monocleaner
@@ -122,6 +129,14 @@ class Experiment(Section):
         if not re.fullmatch(r"\w[\w.+-]{0,99}", name):
             raise ValueError(f"{name!r} cannot name the run's folder. Use letters, digits, '.', '_' and '-'.")
         return name
+
+    @field_validator("distil", mode="wrap")
+    @classmethod
+    def _check_distil(cls, value: object, parse: ValidatorFunctionWrapHandler) -> object:
+        try:
+            return parse(value)
+        except ValidationError:
+            raise ValueError(f"it is {value!r}, but must be auto, true or false.") from None
 
     @field_validator("spm_norm_rule")
     @classmethod
