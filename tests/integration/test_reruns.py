@@ -218,7 +218,7 @@ def test_training_carries_on_after_edits_of_when_to_stop_and_can_be_ended_with_i
         output = process.communicate()[0]
 
     record = json.loads((folder / "training.json").read_text())
-    best = max(record["validations"], key=lambda validation: validation["chrf"])
+    best = max(reversed(record["validations"]), key=lambda validation: validation["chrf"])
     assert process.returncode == 0, output
     assert record["best-update"] == best["update"]
     assert "train_student" not in due_steps(config)
