@@ -1,7 +1,6 @@
 """No later change of the code makes a finished result due. A copy of the code is changed as a release might be."""
 
 import os
-import re
 import shutil
 import subprocess
 import sys
@@ -55,11 +54,11 @@ def test_what_is_finished_stands_and_a_known_fault_is_named(later_release, toy_c
     later_release("run", config)
 
     # The table of scores, and the export and the report that show it.
-    assert re.search(r"\b3 of \d+ jobs would run", plan)
+    assert "3 of 66 jobs would run" in plan
     assert "But merging lost pairs. To train again by today's rules" in plan
     assert f"bergamill run {config} --retrain" in plan
     assert {file: file.stat().st_mtime_ns for file in models} == models
-    assert re.search(r"\b0 of \d+ jobs would run", later_release("plan", config))
+    assert "0 of 66 jobs would run" in later_release("plan", config)
     assert "These would be trained again, and kept in replaced/: models/backward" in later_release(
         "plan", config, "--retrain"
     )
