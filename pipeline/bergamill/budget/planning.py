@@ -99,7 +99,9 @@ class _Planner:
         self._is_provisional = bool(unsized_datasets(sized)) or awaits_trial(sized)
         self._steps = list(all_steps().values())
         self._step_choices = [recipe, *self._choose_filter(self._config_with([recipe]))]
-        models = trained_models(self._config_with(self._step_choices))
+        with_steps = self._config_with(self._step_choices)
+        self._layout = Layout(with_steps)
+        models = trained_models(with_steps)
         self._trained = {model.partition("-")[0] for model in models if model != "student-finetuned"}
         # A training whose length the user has set is work like any other.
         paced = [name for name in _SHARES if name in self._trained and not self._has_own_length(name)]
@@ -154,7 +156,7 @@ class _Planner:
 
     def _draft(self, size: Size, training_seconds: float) -> _Draft:
         config = self._config_with([*self._step_choices, choose_shapes(size)])
-        layout = Layout(config)
+        layout = self._layout
         # The models' speed depends on the choices, which depend on that speed.
         for _ in range(2):
             pieces = {name: self._pieces(config, name, training_seconds) for name in _SHARES}
@@ -236,7 +238,7 @@ class _Planner:
     def _without_users_keys(self, choices: list[Choice]) -> tuple[Choice, ...]:
         """Return the choices that take effect."""
         unused = [f"marian-args.training-{name}." for name in _SHARES if name not in self._trained]
-        merged = Layout(self._config_with(self._step_choices)).merged_corpora
+        merged = self._layout.merged_corpora
         unused += [f"experiment.mono-max-sentences-{side}" for side in ("src", "trg") if f"mono-{side}" not in merged]
         if not self._sized.datasets.mono_trg:
             unused.append("experiment.backtranslate")
