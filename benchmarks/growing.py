@@ -52,7 +52,7 @@ def _write_config(folder: Path, name: str, changes: dict[str, Any]) -> Path:
     config = yaml.safe_load((ROOT / "configs/multi30k.en-de.yml").read_text())
     config["mirrors"] = dict.fromkeys(config["mirrors"], str(DATA / "multi30k"))
     config["experiment"]["name"] = name
-    # The config's own keys would take the place of a new run's defaults.
+    # Each run here has a length of its own.
     del config["experiment"]["time-budget"]
     path = folder / f"{name}.yml"
     path.write_text(yaml.safe_dump(overlay(config, changes) | {"output-dir": str(folder / "results")}))
