@@ -18,7 +18,6 @@ import torch.nn.functional as F
 
 from benchmarks import multi30k
 from benchmarks.common import show, timed
-from benchmarks.plain_layout import PlainLayout
 from benchmarks.training import student
 from bergamill.config.presets import read_preset
 from bergamill.config.settings import TrainSettings
@@ -26,6 +25,7 @@ from bergamill.nmt import processor, runtime
 from bergamill.nmt.batches import Batch
 from bergamill.nmt.models import fused, kernels, loss, packed_layout, tight_layout
 from bergamill.nmt.models.layouts import Layout
+from bergamill.nmt.models.plain_layout import PlainLayout
 from bergamill.nmt.models.tight_layout import TightLayout
 from bergamill.nmt.train.batch_stream import BatchStream
 from bergamill.nmt.train.feed import open_feed
