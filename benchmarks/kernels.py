@@ -23,8 +23,7 @@ from bergamill.config.presets import read_preset
 from bergamill.config.settings import TrainSettings
 from bergamill.nmt import processor, runtime
 from bergamill.nmt.batches import Batch
-from bergamill.nmt.models import fused, kernels, loss, packed_layout, tight_layout
-from bergamill.nmt.models.layouts import Layout
+from bergamill.nmt.models import kernels, packed_layout, tight_layout
 from bergamill.nmt.models.plain_layout import PlainLayout
 from bergamill.nmt.models.tight_layout import TightLayout
 from bergamill.nmt.train.batch_stream import BatchStream
@@ -43,25 +42,18 @@ def _drawn_mask(like: torch.Tensor, rate: float) -> torch.Tensor:
     return torch.rand(like.shape).ge_(rate).div_(1 - rate)
 
 
-# What takes the place of each piece, as arguments of `patch.object`. Attention and the SSRU go with the layout.
+# What takes the place of each piece, as arguments of `patch.object`.
 _PLAIN: dict[str, list[tuple[Any, str, Any]]] = {
-    "attention": [(tight_layout, "TightLayout", PlainLayout)],
-    "layer norm": [(TightLayout, "add_norm", Layout.add_norm), (PlainLayout, "add_norm", Layout.add_norm)],
-    "cross-entropy": [(fused, "CrossEntropy", loss.ChunkedCrossEntropy)],
+    "loops": [],
     "products": [(packed_layout, "linear", F.linear), (kernels, "_suits_onednn", lambda _: False)],
     "dropout": [(tight_layout, "dropout_mask", _drawn_mask), (kernels, "dropout_mask", _drawn_mask)],
 }
-_PEERS = {
-    "all": list(_PLAIN),
-    "loops": ["attention", "layer norm", "cross-entropy"],
-    **{piece: [piece] for piece in _PLAIN},
-}
+_PEERS = {"all": list(_PLAIN), **{piece: [piece] for piece in _PLAIN}}
 
 
 @contextmanager
 def _plain(pieces: list[str]) -> Iterator[None]:
     with ExitStack() as stack:
-        stack.enter_context(patch.object(PlainLayout, "add_norm", TightLayout.add_norm))
         for piece in pieces:
             for replacement in _PLAIN[piece]:
                 stack.enter_context(patch.object(*replacement))
@@ -76,11 +68,12 @@ def _settings(model: str, width: int, precision: str) -> TrainSettings:
     return student(_PRESET["experiment"]["student-model"], changes)
 
 
-def _update_seconds(trainer: Trainer, batches: list[Batch]) -> dict[str, float]:
+def _update_seconds(ours: Trainer, plain: Trainer, batches: list[Batch]) -> dict[str, float]:
     """Time our kernels and each peer in turns. The first round compiles kernels, and does not count."""
     variants = {"ours": [], **_PEERS}
     seconds: dict[str, list[float]] = {name: [] for name in variants}
     for _, (name, pieces) in product(range(1 + _ROUNDS), variants.items()):
+        trainer = plain if "loops" in pieces else ours
         with _plain(pieces), timed() as took:
             for batch in batches:
                 trainer.update([batch])
@@ -110,8 +103,11 @@ def main() -> None:
     show("An update, and its gain over plain PyTorch in", "; ".join(_PEERS))
     for model, width, precision in product(options.models, options.widths, precisions):
         settings = _settings(model, width, precisions[precision])
-        trainer = Trainer(initial_model(settings, vocabs, None), settings, ProcessGroup(), vocabs)
-        seconds = _update_seconds(trainer, batches)
+        ours, plain = (
+            Trainer(initial_model(settings, vocabs, None), settings, ProcessGroup(), vocabs, layout)
+            for layout in (TightLayout, PlainLayout)
+        )
+        seconds = _update_seconds(ours, plain, batches)
         gains = "; ".join(f"{seconds[peer] / seconds['ours']:.2f}" for peer in _PEERS)
         show(f"{model}, width {width}, {precision}: {1000 * seconds['ours']:.0f} ms", gains)
 

@@ -2,6 +2,8 @@ import os
 import sys
 
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", GOMP_SPINCOUNT="1000")
+# Triton's kernels then run on a CPU.
+os.environ["TRITON_INTERPRET"] = "1"
 # With it, each start of a tool or of an earlier release would compile all its libraries again.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 

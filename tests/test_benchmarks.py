@@ -5,10 +5,7 @@ import sys
 
 import pytest
 
-from bergamill.nmt.models.loss import TrainingLoss
 from harness import ROOT
-from test_loss import GUIDED, assert_same, plain_loss, ragged_batch
-from test_models import random_model
 
 LEAVES_A_BUSY_CHILD = """
 import os, time
@@ -41,15 +38,3 @@ def test_marian_gets_a_newline_after_the_last_source(benchmark_module, tmp_path)
     decoder.chmod(0o755)
 
     assert benchmark_module("marian").translate(tmp_path / "marian", tmp_path, ["a", "", "b"]) == ["a!", "!", "b!"]
-
-
-@pytest.mark.parametrize("kind", ["teacher", "student"])
-def test_the_kernels_plain_peer_computes_the_same_loss(benchmark_module, kind, vocabs):
-    kernels = benchmark_module("kernels")
-    model = random_model(kind, vocabs)
-    batch = ragged_batch(9, 12)
-
-    with kernels._plain(kernels._PEERS["all"]):
-        found = TrainingLoss(model, GUIDED)([batch])
-
-    assert_same(found, model, plain_loss(model, batch), model, 5e-5)

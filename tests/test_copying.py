@@ -19,7 +19,8 @@ from bergamill.data.copying.conventions import shared_names
 from bergamill.data.copying.insertion import TokenInserter
 from bergamill.data.copying.tokens import Token, TokenMaker
 from bergamill.nmt.batches import Batch, Example
-from bergamill.nmt.models.loss import copied_pieces, guidance_loss, neighbour_guidance
+from bergamill.nmt.models.loss import neighbour_loss
+from bergamill.nmt.models.packed_pairs import pack
 from bergamill.nmt.models.weights import build_model
 from bergamill.nmt.train.augmentation import augmented_pairs, with_stutter
 from bergamill.nmt.train.examples import encode_pairs
@@ -28,6 +29,7 @@ from bergamill.steps.common.training import train_settings
 from bergamill.text.numbers import numbers_agree
 from bergamill.vocab.pieces import Vocab, Vocabs
 from bergamill.vocab.training import learn
+from test_loss import looking_as
 from toy import TRAIN, write_config
 
 
@@ -207,16 +209,19 @@ def test_a_piece_moves_with_its_family_though_it_has_no_gradient(vocabs, monkeyp
 
 def test_the_neighbour_loss_is_zero_for_heads_that_look_one_and_two_pieces_back():
     looking_back = torch.stack([torch.eye(5).roll(-1, 1), torch.eye(5).roll(-2, 1)])
-    guidance = [neighbour_guidance(Batch.of([Example([5, 6, 7, 8, 0], [0])]), heads=2)]
+    pairs = pack([Batch.of([Example([5, 6, 7, 8, 0], [0])])])
 
-    assert guidance_loss(looking_back.flatten(), guidance, [50]).item() == pytest.approx(0, abs=1e-4)
-    assert guidance_loss(looking_back.flip(0).flatten(), guidance, [50]).item() > 50
+    def loss(weights):
+        return neighbour_loss(pairs.src, None, 2, pairs, looking_as(weights)).item()
+
+    assert loss(looking_back) == pytest.approx(0, abs=1e-4)
+    assert loss(looking_back.flip(0)) > 50
 
 
 def test_a_piece_is_copied_if_it_is_linked_to_itself():
-    found = copied_pieces(Batch.of([Example([5, 6, 7, 0], [9, 6, 7, 0], [(0, 0), (1, 1), (3, 3)])]))
+    pairs = pack([Batch.of([Example([5, 6, 7, 0], [9, 6, 7, 0], [(0, 0), (1, 1), (3, 3)])])], copied_weight=3)
 
-    assert found.tolist() == [[False, True, False, False]]
+    assert pairs.counts[:5].tolist() == [1, 3, 1, 1, 0]
 
 
 @pytest.mark.parametrize("name", ["smoke", "laptop", "gpu", "production"])

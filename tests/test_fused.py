@@ -8,6 +8,7 @@ import torch
 import torch.nn.functional as F
 
 from bergamill.nmt.models import fused
+from bergamill.nmt.models.cross_entropy import ChunkedCrossEntropy
 from test_models import gradients
 
 each_width = pytest.mark.parametrize("width", [5, 16, 37])
@@ -81,7 +82,7 @@ def test_cross_entropy_is_smoothed_and_weighted(width, offset):
     labels = torch.randint(width, [9])
     counts = torch.rand(9)
 
-    found = fused.CrossEntropy.apply(hidden, weight, bias + offset, labels, counts, 0.1, torch.float32, 4)
+    found = ChunkedCrossEntropy.apply(hidden, weight, bias + offset, labels, counts, 0.1, fused.chunk_loss, 4)
 
     losses = F.cross_entropy(F.linear(hidden, weight, bias + offset), labels, reduction="none", label_smoothing=0.1)
     assert_same(found, losses @ counts, inputs)
@@ -98,7 +99,7 @@ def test_no_loop_hides_that_training_has_diverged(fault):
         fused.Attention.apply(x, None, (starts, starts, np.array([4])), (1, 2, 4, 4), False, False),
         fused.AddNorm.apply(x, x, None, ones, ones, 1e-6)[0],
         fused.Ssru.apply(x, starts),
-        fused.CrossEntropy.apply(x, torch.eye(24), ones, torch.arange(4), ones[:4], 0, torch.float32, 4),
+        ChunkedCrossEntropy.apply(x, torch.eye(24), ones, torch.arange(4), ones[:4], 0, fused.chunk_loss, 4),
     ]
 
     assert not any(result.isfinite().all() for result in results)

@@ -3,6 +3,7 @@
 import copy
 import math
 import random
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -11,13 +12,24 @@ import torch.nn.functional as F
 from bergamill.config.options import Training
 from bergamill.nmt.batches import Batch, Example
 from bergamill.nmt.models import quantization
-from bergamill.nmt.models.loss import TrainingLoss, alignment_guidance, guidance_loss, to_tensors
+from bergamill.nmt.models.loss import TrainingLoss, alignment_loss
+from bergamill.nmt.models.packed_pairs import pack
+from bergamill.nmt.models.plain_layout import PlainLayout
+from bergamill.nmt.models.tight_layout import TightLayout
+from bergamill.nmt.models.transfer import to_tensors
 from bergamill.nmt.models.transformer import Transformer
+from bergamill.nmt.models.triton_layout import TritonLayout
 from bergamill.vocab.pieces import EOS
 from test_models import each_kind, gradients, random_model
 
 GUIDED = Training(label_smoothing=0.1, guided_alignment_weight=0.3, guided_neighbour_weight=0.2, copied_piece_weight=3)
-each_layout = pytest.mark.parametrize("merged", [False, True], ids=["tight", "merged"])
+# Triton's kernels run in its interpreter here. The proof in benchmarks/gpu runs them on a card.
+each_layout = pytest.mark.parametrize("layout", [TightLayout, PlainLayout, TritonLayout])
+
+
+def loss_of(model, batches, layout=TightLayout, options=GUIDED, **fields):
+    loss = TrainingLoss(model, options, layout, **fields)
+    return loss(loss.prepare(batches))
 
 
 def ragged_batch(count, longest, seed=0):
@@ -75,12 +87,13 @@ def assert_same(fast, model, plain, plain_model, tolerance):
 @each_kind
 @each_layout
 @pytest.mark.parametrize(("count", "longest"), [(1, 1), (3, 5), (40, 19)])
-def test_the_loss_and_its_gradients_are_the_plain_ones(kind, merged, count, longest, vocabs, monkeypatch):
-    monkeypatch.setattr("bergamill.nmt.models.loss._CHUNK_FLOATS", 1)
-    monkeypatch.setattr("bergamill.nmt.models.loss._MERGED_CHUNK_ROWS", 64)
+def test_the_loss_and_its_gradients_are_the_plain_ones(kind, layout, count, longest, vocabs, monkeypatch):
+    monkeypatch.setattr("bergamill.nmt.models.tight_layout._CHUNK_FLOATS", 1)
+    monkeypatch.setattr("bergamill.nmt.models.triton_layout._CHUNK_ROWS", 64)
+    monkeypatch.setattr("bergamill.nmt.models.triton_rows._LOGITS_TILE", 256)
     model, batch = random_model(kind, vocabs), ragged_batch(count, longest)
 
-    assert_same(TrainingLoss(model, GUIDED, merged=merged)([batch]), model, plain_loss(model, batch), model, 5e-5)
+    assert_same(loss_of(model, [batch], layout), model, plain_loss(model, batch), model, 5e-5)
 
 
 @pytest.mark.parametrize("kind", ["teacher", "student"])
@@ -90,15 +103,23 @@ def test_merged_batches_give_the_sum_of_their_losses(kind, vocabs):
 
     plain = sum(plain_loss(model, batch) for batch in batches)
 
-    assert_same(TrainingLoss(model, GUIDED, merged=True)(batches), model, plain, model, 5e-5)
+    assert_same(loss_of(model, batches, TritonLayout), model, plain, model, 5e-5)
 
 
 @each_kind
-@pytest.mark.parametrize(("merged", "dtype"), [(False, torch.bfloat16), (True, torch.bfloat16), (True, torch.float16)])
-def test_16_bits_give_nearly_the_float32_loss_and_gradients(kind, merged, dtype, vocabs):
+@pytest.mark.parametrize(
+    ("layout", "dtype"),
+    [
+        (TightLayout, torch.bfloat16),
+        (PlainLayout, torch.bfloat16),
+        (PlainLayout, torch.float16),
+        (TritonLayout, torch.float16),
+    ],
+)
+def test_16_bits_give_nearly_the_float32_loss_and_gradients(kind, layout, dtype, vocabs):
     model, batch = random_model(kind, vocabs), ragged_batch(40, 12)
 
-    assert_same(TrainingLoss(model, GUIDED, dtype, merged)([batch]), model, plain_loss(model, batch), model, 0.05)
+    assert_same(loss_of(model, [batch], layout, dtype=dtype), model, plain_loss(model, batch), model, 0.05)
 
 
 @each_kind
@@ -108,11 +129,11 @@ def test_onednn_gives_the_plain_loss_and_gradients(kind, vocabs, monkeypatch):
     plain = plain_loss(model, batch)
     monkeypatch.setattr("bergamill.nmt.processor.onednn_is_faster", lambda: True)
 
-    assert_same(TrainingLoss(model, GUIDED)([batch]), model, plain, model, 5e-5)
+    assert_same(loss_of(model, [batch]), model, plain, model, 5e-5)
 
 
 @each_layout
-def test_with_alphas_the_loss_is_that_of_a_model_with_rounded_inputs(merged, vocabs):
+def test_with_alphas_the_loss_is_that_of_a_model_with_rounded_inputs(layout, vocabs):
     model, batch = random_model("student", vocabs), ragged_batch(3, 5)
     alphas = quantization.calibrate(model, [[2, 3, 4, EOS]])
     # Coarse steps make the rounding matter, and ties between two steps rare.
@@ -120,17 +141,27 @@ def test_with_alphas_the_loss_is_that_of_a_model_with_rounded_inputs(merged, voc
     rounding = copy.deepcopy(model)
     quantization.round_inputs(rounding, alphas)
 
-    fast = TrainingLoss(model, GUIDED, merged=merged, alphas=alphas)([batch])
+    fast = loss_of(model, [batch], layout, alphas=alphas)
 
     assert fast.item() != pytest.approx(plain_loss(model, batch).item(), rel=1e-3)
     assert_same(fast, model, plain_loss(rounding, batch), rounding, 5e-5)
+
+
+def looking_as(weights):
+    """Return a layout in which one sentence's attention is these [heads, queries, keys]."""
+
+    def attention_at(queries, keys, from_target, rows, key_rows):
+        padded = F.pad(weights, (0, 16, 0, 16))
+        return padded[torch.arange(len(weights)), rows[:, None], key_rows]
+
+    return SimpleNamespace(attention_at=attention_at)
 
 
 def test_the_links_of_one_target_piece_share_its_weight():
     attention = torch.tensor([[0.5, 0.25, 0.25], [0.1, 0.1, 0.8]])
     batch = Batch.of([Example([2, 3, EOS], [4, EOS], [(0, 0), (1, 0), (2, 1)])])
 
-    found = guidance_loss(attention.flatten(), [alignment_guidance(batch)], [6])
+    found = alignment_loss(None, None, pack([batch]), looking_as(attention[None]))
 
     assert found.item() == pytest.approx(-(math.log(0.5) + math.log(0.25)) / 2 - math.log(0.8), rel=1e-4)
 
@@ -138,11 +169,10 @@ def test_the_links_of_one_target_piece_share_its_weight():
 @each_kind
 def test_sampled_outputs_give_the_whole_loss_on_average(kind, vocabs):
     model, batch = random_model(kind, vocabs), ragged_batch(6, 9)
-    whole = TrainingLoss(model, Training())([batch]).item()
-    sampled_loss = TrainingLoss(model, Training(output_samples=100))
+    whole = loss_of(model, [batch], options=Training()).item()
 
-    sampled = [sampled_loss([batch]).item() for _ in range(50)]
+    sampled = [loss_of(model, [batch], options=Training(output_samples=100)).item() for _ in range(50)]
 
     assert len(set(sampled)) > 1
     assert sum(sampled) / len(sampled) == pytest.approx(whole, rel=0.01)
-    assert TrainingLoss(model, Training(output_samples=len(vocabs.trg)))([batch]).item() == pytest.approx(whole)
+    assert loss_of(model, [batch], options=Training(output_samples=len(vocabs.trg))).item() == pytest.approx(whole)

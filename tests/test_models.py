@@ -14,7 +14,8 @@ from bergamill.nmt.batches import Batch, Example, group_by_length, in_batches
 from bergamill.nmt.decode.ctranslate import Translator
 from bergamill.nmt.decode.search import search, search_batch
 from bergamill.nmt.models import kernels
-from bergamill.nmt.models.loss import log_probabilities, to_tensors
+from bergamill.nmt.models.loss import log_probabilities
+from bergamill.nmt.models.transfer import to_tensors
 from bergamill.nmt.models.transformer import Transformer
 from bergamill.nmt.models.weights import build_model, load_model, to_stored
 from bergamill.nmt.train.optimizer import orthogonalise

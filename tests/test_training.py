@@ -172,10 +172,10 @@ def test_running_out_of_memory_cuts_batches_and_changes_no_update(files, monkeyp
     roomy, tight = files("roomy", chosen), files("tight", chosen)
     train(roomy)
 
-    def small_card(self, batches):
-        if sum(batch.src.size for batch in batches) > 100:
+    def small_card(self, pairs):
+        if len(pairs.src) > 100:
             raise torch.OutOfMemoryError
-        return compute(self, batches)
+        return compute(self, pairs)
 
     monkeypatch.setattr(TrainingLoss, "__call__", small_card)
     train(tight)

@@ -29,11 +29,13 @@ _CHECKS = [
         for kind in _KINDS
         for precision in ("float32", "bfloat16", "float16")
     ),
+    *(_check("updates", "gradients", "gradients", kind, "bfloat16", "plain") for kind in _KINDS[:2]),
     *(
         _check("updates", "optimizer_steps", "steps", optimizer, precision)
         for optimizer in ("adam", "muon")
         for precision in ("float32", "bfloat16")
     ),
+    *(_check("updates", "replaying", "replaying", kind) for kind in _KINDS[:3]),
     *(_check("updates", "host_waits", "waits", kind) for kind in _KINDS),
     _check("updates", "divergence", "divergence in float16"),
     _check("updates", "out_of_memory", "out of memory"),

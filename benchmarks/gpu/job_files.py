@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from benchmarks.gpu.machine import on_the_gpus_paths
 from bergamill.config.settings import EncodeSettings, TrainSettings
 from bergamill.nmt.train import training_job
 from bergamill.nmt.train.encoded import encoding_job
@@ -38,15 +37,14 @@ class JobFiles:
 
     def train(self, name: str, settings: TrainSettings, **arguments: Any) -> Path:
         """Train the model of this name, from its checkpoint if it has one, and return its file."""
-        with on_the_gpus_paths():
-            training_job.run(
-                settings=settings,
-                corpora=[self.folder / "train.shards"],
-                dev=self.folder / "dev.tsv",
-                vocabs=self.vocabs,
-                model=self.model(name),
-                record=self.model(name).with_name("training.json"),
-                gpus=self.gpus,
-                **arguments,
-            )
+        training_job.run(
+            settings=settings,
+            corpora=[self.folder / "train.shards"],
+            dev=self.folder / "dev.tsv",
+            vocabs=self.vocabs,
+            model=self.model(name),
+            record=self.model(name).with_name("training.json"),
+            gpus=self.gpus,
+            **arguments,
+        )
         return self.model(name)

@@ -2,7 +2,6 @@
 
 import time
 from contextlib import AbstractContextManager, ExitStack
-from functools import partial
 from typing import Any
 from unittest.mock import patch
 
@@ -11,7 +10,7 @@ import torch
 from benchmarks.gpu.runner import SkippedError, Trial, require
 from bergamill.nmt import processor, runtime
 from bergamill.nmt.machine_check import try_pytorch
-from bergamill.nmt.train import optimizer, trainer, training_job
+from bergamill.nmt.train import optimizer, trainer
 
 CPU = torch.device("cpu")
 
@@ -40,11 +39,6 @@ def computing_in(precision: str, device: torch.device) -> AbstractContextManager
     return patches
 
 
-def on_the_gpus_paths() -> AbstractContextManager[Any]:
-    """Have a training job compute as it does on a GPU, also in a rehearsal."""
-    return patch.object(training_job, "Trainer", partial(trainer.Trainer, as_on_gpu=True))
-
-
 def matrix_rate(device: torch.device) -> float:
     """Return the TFLOP/s of one large product in the device's mixed precision."""
     size = 8192 if device.type == "cuda" else 256
@@ -66,6 +60,5 @@ def describe(trial: Trial) -> str:
 
 
 def machine_check(trial: Trial) -> str:
-    with patch("bergamill.nmt.machine_check.Trainer", partial(trainer.Trainer, as_on_gpu=True)):
-        try_pytorch(trial.gpus)
+    try_pytorch(trial.gpus)
     return "it trained and translated with each kind of model"

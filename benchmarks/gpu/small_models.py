@@ -54,15 +54,15 @@ def small_model(kind: str, seed: int = 1) -> Model:
     return initial_model(small_settings(kind).model_copy(update={"seed": seed}), small_vocabs(), None).eval()
 
 
-def examples(count: int) -> list[Example]:
-    sources, targets, links = zip(*LANGUAGES.web_pairs(count, seed=1), strict=True)
+def examples(count: int, seed: int) -> list[Example]:
+    sources, targets, links = zip(*LANGUAGES.web_pairs(count, seed), strict=True)
     vocabs = small_vocabs()
     return list(map(Example, vocabs.src.encode(sources), vocabs.trg.encode(targets), map(parse_links, links)))
 
 
-def batches(count: int = 16, max_pieces: int = 200) -> list[Batch]:
+def batches(count: int = 16, max_pieces: int = 200, seed: int = 1) -> list[Batch]:
     """Return batches of several shapes, with this many sentences in all."""
-    return [batch for _, batch in make_batches(examples(count), max_pieces)]
+    return [batch for _, batch in make_batches(examples(count, seed), max_pieces)]
 
 
 def sources(count: int = 20) -> list[list[int]]:

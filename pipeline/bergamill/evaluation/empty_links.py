@@ -14,7 +14,8 @@ from bergamill.align.guided_links import FEWEST_LINKABLE_LETTERS
 from bergamill.evaluation.checks import Measurement
 from bergamill.nmt.batches import Batch, Example, make_batches
 from bergamill.nmt.models.embedding import embed_source
-from bergamill.nmt.models.merged_layout import MergedLayout
+from bergamill.nmt.models.packed_pairs import pack
+from bergamill.nmt.models.plain_layout import PlainLayout
 from bergamill.nmt.models.transformer import Transformer
 from bergamill.text.words import Span, word_spans
 from bergamill.vocab.pieces import Vocabs
@@ -35,10 +36,11 @@ def linkable_words(text: str) -> list[Span]:
 @torch.no_grad()
 def _attention(model: Transformer, batch: Batch) -> np.ndarray:
     """Return the guided head's weights, as [batch, target, source]."""
-    layout = MergedLayout(model, [batch], torch.float32, {})
-    memories = model.encode(embed_source(layout.source_pieces(), model.src_embeddings), layout)
-    _, queries, keys = model.decode(layout.previous_pieces(), memories, layout)
-    return layout.attention_weights(queries, keys, heads=1, from_target=True).view(*batch.trg.shape, -1).numpy()
+    pairs = pack([batch])
+    layout = PlainLayout(model, pairs, torch.float32, {})
+    memories = model.encode(embed_source(pairs.source_pieces(), model.src_embeddings), layout)
+    _, queries, keys = model.decode(pairs.previous_pieces(), memories, layout)
+    return layout.attention_weights(queries, keys, heads=1, from_target=True)[:-1, 0].numpy()
 
 
 def _followed_pieces(weights: np.ndarray, pieces: Sequence[str]) -> set[int]:

@@ -15,8 +15,9 @@ from bergamill.config.settings import ExperimentSettings
 from bergamill.nmt import runtime
 from bergamill.nmt.batches import Batch, Example
 from bergamill.nmt.decode.search import search
-from bergamill.nmt.models.loss import log_probabilities, to_tensors
+from bergamill.nmt.models.loss import log_probabilities
 from bergamill.nmt.models.model import Model
+from bergamill.nmt.models.transfer import to_tensors
 from bergamill.nmt.models.weights import build_model
 from bergamill.nmt.train.checkpoint import read_checkpoint
 from bergamill.nmt.train.history import History

@@ -97,11 +97,16 @@ def _read_pins(lock_file: Path) -> list[str]:
     return pins
 
 
-def _require_compiler(tool: str) -> None:
-    missing = [program for program in ("cc", "make") if not shutil.which(program)]
+def missing_build_tools(*programs: str) -> list[str]:
+    """Return what this machine lacks to build an extension of Python with these programs."""
+    missing = [program for program in programs if not shutil.which(program)]
     if not (Path(sysconfig.get_path("include")) / "Python.h").exists():
         missing.append("Python's headers")
-    if missing:
+    return missing
+
+
+def _require_compiler(tool: str) -> None:
+    if missing := missing_build_tools("cc", "make"):
         raise UserError(
             f"{tool} is built from source, and this machine lacks {' and '.join(missing)}. On Debian or Ubuntu:"
             " apt-get install build-essential python3-dev. Or let conda bring them: --sdm conda"

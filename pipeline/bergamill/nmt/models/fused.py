@@ -11,7 +11,7 @@ from torch import Tensor
 
 from bergamill.nmt.models import attention_loops, row_loops
 from bergamill.nmt.models.attention_loops import BLOCK, Sentences
-from bergamill.nmt.models.kernels import add_product, matmul
+from bergamill.nmt.models.kernels import matmul
 
 
 def _array(x: Tensor | None, dtype: torch.dtype = torch.float32) -> np.ndarray:
@@ -156,38 +156,13 @@ class Ssru(torch.autograd.Function):
         return grad, None
 
 
-class CrossEntropy(torch.autograd.Function):
-    """What `loss.ChunkedCrossEntropy` computes, with one loop between a chunk's products."""
-
-    @staticmethod
-    def forward(
-        ctx: Any,
-        hidden: Tensor,
-        weight: Tensor,
-        bias: Tensor,
-        ids: Tensor,
-        counts: Tensor,
-        smoothing: float,
-        dtype: torch.dtype,
-        chunk_rows: int,
-    ) -> Tensor:
-        cast_weight = weight.to(dtype)
-        grad_weight = torch.zeros_like(weight)
-        grad_bias = torch.zeros_like(bias)
-        scratch = np.empty(len(bias), np.float32)
-        grad_hidden = []
-        loss = 0.0
-        chunks = zip(*(column.split(chunk_rows) for column in (hidden.to(dtype), ids, counts)), strict=True)
-        for inputs, labels, weights in chunks:
-            logits = matmul(inputs, cast_weight.T).contiguous()
-            loss += row_loops.cross_entropy(
-                _array(logits), _array(bias), labels.numpy(), weights.numpy(), smoothing, _array(grad_bias), scratch
-            )
-            grad_hidden.append(matmul(logits, cast_weight))
-            add_product(grad_weight, logits.T, inputs)
-        ctx.save_for_backward(torch.cat(grad_hidden).float(), grad_weight, grad_bias)
-        return torch.tensor(loss)
-
-    @staticmethod
-    def backward(ctx: Any, *grad_loss: Tensor) -> tuple[Tensor | None, ...]:
-        return *(gradient * grad_loss[0] for gradient in ctx.saved_tensors), None, None, None, None, None
+def chunk_loss(
+    inputs: Tensor, weight: Tensor, bias: Tensor, labels: Tensor, counts: Tensor, smoothing: float, grad_bias: Tensor
+) -> tuple[Tensor, Tensor]:
+    """See `cross_entropy.ChunkLoss`."""
+    logits = matmul(inputs, weight.T).contiguous()
+    scratch = np.empty(len(bias), np.float32)
+    loss = row_loops.cross_entropy(
+        _array(logits), _array(bias), labels.numpy(), counts.numpy(), smoothing, _array(grad_bias), scratch
+    )
+    return torch.tensor(loss), logits

@@ -106,52 +106,6 @@ def attend(queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor | None, c
         return F.scaled_dot_product_attention(queries.float(), keys.float(), values.float(), mask, is_causal=causal)
 
 
-def _scan_by_doubling(gates: Tensor, inputs: Tensor, longest: int, backwards: bool) -> Tensor:
-    """Scan [rows, width] in log2(longest) rounds, after each of which a cell has taken in twice as many rows."""
-    rows = len(inputs)
-    # Zeros on both sides stand for the rows beyond the ends.
-    cells, spare_cells, products, spare_products = inputs.new_zeros(4, rows + 2 * longest, inputs.size(1))
-    own = slice(longest, longest + rows)
-    cells[own] = inputs
-    products[own] = gates
-    distance = 1
-    while distance < longest:
-        start = longest + distance if backwards else longest - distance
-        other = slice(start, start + rows)
-        torch.addcmul(cells[own], products[own], cells[other], out=spare_cells[own])
-        cells, spare_cells = spare_cells, cells
-        distance *= 2
-        if distance < longest:
-            torch.mul(products[own], products[other], out=spare_products[own])
-            products, spare_products = spare_products, products
-    return cells[own]
-
-
-class _ParallelScan(torch.autograd.Function):
-    @staticmethod
-    def forward(ctx: Any, gates: Tensor, inputs: Tensor, longest: int) -> Tensor:
-        # A copy, so that the scan's buffers are freed.
-        cells = _scan_by_doubling(gates, inputs, longest, backwards=False).clone()
-        ctx.save_for_backward(gates, cells)
-        ctx.longest = longest
-        return cells
-
-    @staticmethod
-    def backward(ctx: Any, *grad_cells: Tensor) -> tuple[Tensor | None, ...]:
-        gates, cells = ctx.saved_tensors
-        grad_inputs = _scan_by_doubling(gates.roll(-1, 0), grad_cells[0], ctx.longest, backwards=True)
-        return grad_inputs * cells.roll(1, 0), grad_inputs, None
-
-
-def parallel_scan(gates: Tensor, inputs: Tensor, longest: int) -> Tensor:
-    """Return cells, each of which is its gate times the cell before it, plus its input, in few launches.
-
-    All are [rows, width], and hold sentences of at most `longest` rows. The gate of a sentence's first row must be
-    zero. Its gradient means nothing.
-    """
-    return _ParallelScan.apply(gates, inputs, longest)
-
-
 def round_input(x: Tensor, alpha: float) -> Tensor:
     """Round and clip a product's input as the engine does. The gradient passes wherever nothing was clipped."""
     return torch.fake_quantize_per_tensor_affine(x, 1 / alpha, 0, -127, 127)

@@ -3,8 +3,9 @@
 | Layout | Rows | For |
 |---|---|---|
 | `PaddedLayout` | [batch, length, width] | Scoring and search. It is the plain one, to which tests hold the others |
-| `TightLayout` | [rows, width], without padding | Training on a CPU, which is bound by passes over memory |
-| `MergedLayout` | [rows, width], of several batches | Training on a GPU, which is bound by launches |
+| `TightLayout` | [rows, width] | Training on a CPU, in loops that Numba compiles |
+| `TritonLayout` | [rows, width] | Training on a GPU, in kernels that Triton compiles |
+| `PlainLayout` | [rows, width] | Training on a GPU that Triton cannot serve |
 """
 
 from abc import ABC, abstractmethod

@@ -1,19 +1,17 @@
 """What the layouts of training share: one row for each piece, and one product for the layers that share an input."""
 
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
+from typing import ClassVar
 
-import numpy as np
 import torch
 from torch import Tensor
 
-from bergamill.nmt.batches import Batch
 from bergamill.nmt.models.blocks import Product
-from bergamill.nmt.models.embedding import Pieces
 from bergamill.nmt.models.kernels import linear, round_input
 from bergamill.nmt.models.layouts import Layout, Rows
 from bergamill.nmt.models.model import QuantizableLinear
-from bergamill.nmt.models.transfer import joined, to_device
+from bergamill.nmt.models.packed_pairs import PackedPairs
 from bergamill.nmt.models.transformer import Transformer
 
 
@@ -22,33 +20,17 @@ def bias_of(layer: QuantizableLinear) -> Tensor:
 
 
 class PackedLayout(Layout):
-    """One pass over some batches. A slot is a place in their `joined` padded arrays, and a row is a slot in use."""
+    """One pass over packed pairs."""
 
-    # The slot of each row, in rising order.
-    src_slots: np.ndarray
-    trg_slots: np.ndarray
+    # Whether its work depends on the number of rows alone. A pass may then mix lengths, and be replayed.
+    goes_by_rows: ClassVar[bool] = False
 
-    def __init__(
-        self, model: Transformer, batches: Sequence[Batch], dtype: torch.dtype, alphas: Mapping[str, float]
-    ) -> None:
+    def __init__(self, model: Transformer, pairs: PackedPairs, dtype: torch.dtype, alphas: Mapping[str, float]) -> None:
         """Products are in `dtype`, and their inputs are rounded to 8 bits if there are `alphas`."""
         super().__init__(model.architecture.shape.transformer_heads)
-        self._device = model.output.bias.device
-        self._batches = batches
+        self._pairs = pairs
         self._dtype = dtype
         self._alphas = alphas
-
-    def _pieces(self, sentences: list[np.ndarray], slots: np.ndarray, shift: int) -> Pieces:
-        positions = joined([np.indices(each.shape)[1] for each in sentences])[slots]
-        ids, sent_positions = to_device(np.stack([joined(sentences)[slots - shift], positions]), self._device)
-        return Pieces(ids, sent_positions, int(positions.max()))
-
-    def source_pieces(self) -> Pieces:
-        return self._pieces([batch.src for batch in self._batches], self.src_slots, shift=0)
-
-    def previous_pieces(self) -> Pieces:
-        """Return the piece before each target row's own."""
-        return self._pieces([batch.trg for batch in self._batches], self.trg_slots, shift=1)
 
     def rows(self, exact: Tensor) -> Rows:
         return Rows(exact, exact.to(self._dtype))
@@ -76,8 +58,25 @@ class PackedLayout(Layout):
         return linear(self._input(x, layer), weight, layer.bias[:outputs].to(self._dtype))
 
     @abstractmethod
-    def attention_weights(self, queries: Tensor, keys: Tensor, heads: int, from_target: bool) -> Tensor:
-        """Return each batch's weights on the source, [batch, heads, length, source], flat and one after another.
+    def attention_at(self, queries: Tensor, keys: Tensor, from_target: bool, rows: Tensor, key_rows: Tensor) -> Tensor:
+        """Return the weights with which some rows attend to source rows of their own sentence, one for each head.
 
-        The queries and keys have the columns of those heads alone.
+        `key_rows` and the result are [rows, heads]. The queries and keys have the columns of those heads alone.
         """
+
+    def _weights_at(self, weights: Tensor, from_target: bool, rows: Tensor, key_rows: Tensor) -> Tensor:
+        """Pick what `attention_at` returns from all weights, which are [sentences, heads, queries, keys]."""
+        pairs = self._pairs
+        sentences = pairs.trg_sentences if from_target else pairs.src_sentences
+        positions = pairs.trg_positions if from_target else pairs.src_positions
+        _, heads, query_count, key_count = weights.shape
+        matrices = sentences[rows, None] * heads + torch.arange(heads, device=rows.device)
+        places = (matrices * query_count + positions[rows, None]) * key_count + pairs.src_positions[key_rows]
+        return weights.flatten().index_select(0, places.flatten()).view(places.shape)
+
+    @staticmethod
+    @abstractmethod
+    def cross_entropy(
+        hidden: Tensor, weight: Tensor, bias: Tensor, labels: Tensor, counts: Tensor, smoothing: float
+    ) -> Tensor:
+        """Return the output layer's loss, summed with `counts` as weights. Products are in the type of `hidden`."""

@@ -66,12 +66,18 @@ class PaddedLayout(Layout):
         cell = next(self._past, None)
         if cell is None:
             cell = torch.zeros_like(candidates[:, 0])
-        cells = []
-        for candidate, gate in zip(candidates.unbind(1), logits.sigmoid().unbind(1), strict=True):
-            cell = torch.lerp(candidate, cell, gate)
-            cells.append(cell)
-        self.history.append(cell)
-        return torch.stack(cells, dim=1).relu()
+        cells = ssru_cells(candidates, logits, cell)
+        self.history.append(cells[:, -1])
+        return cells.relu()
+
+
+def ssru_cells(candidates: Tensor, logits: Tensor, cell: Tensor) -> Tensor:
+    """Return an SSRU's cells after the one given. They and its inputs are [batch, length, width]."""
+    cells = []
+    for candidate, gate in zip(candidates.unbind(1), logits.sigmoid().unbind(1), strict=True):
+        cell = torch.lerp(candidate, cell, gate)
+        cells.append(cell)
+    return torch.stack(cells, dim=1)
 
 
 def _split_heads(x: Tensor, heads: int) -> Tensor:

@@ -1,19 +1,18 @@
-"""Bring a batch's arrays from the host to a device."""
+"""Bring a batch from the host to a device."""
 
-from collections.abc import Sequence
-
-import numpy as np
 import torch
 from torch import Tensor
 
+from bergamill.nmt.batches import Batch
 
-def to_device(array: np.ndarray, device: torch.device) -> Tensor:
-    """Send an array to a device without waiting for it."""
-    tensor = torch.from_numpy(array)
+
+def to_device(tensor: Tensor, device: torch.device) -> Tensor:
+    """Send a tensor to a device without waiting for it."""
     # A copy from ordinary memory may wait for all that the card has queued.
-    return (tensor.pin_memory() if device.type == "cuda" else tensor).to(device, non_blocking=True)
+    return (tensor.pin_memory() if device.type == "cuda" and tensor.is_cpu else tensor).to(device, non_blocking=True)
 
 
-def joined(arrays: Sequence[np.ndarray]) -> np.ndarray:
-    """Return the elements of all the arrays, one array after another, so that one copy sends them all."""
-    return np.concatenate([array.ravel() for array in arrays])
+def to_tensors(batch: Batch, device: torch.device) -> tuple[Tensor, ...]:
+    """Return a batch's sources, their mask, its targets, their mask and its links, on a device."""
+    arrays = batch.src, batch.src_mask, batch.trg, batch.trg_mask, batch.links
+    return tuple(to_device(torch.from_numpy(array), device) for array in arrays)

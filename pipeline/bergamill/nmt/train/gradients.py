@@ -11,9 +11,10 @@ from torch import Tensor
 from bergamill.errors import UserError
 from bergamill.nmt.batches import Batch
 from bergamill.nmt.models.loss import TrainingLoss
-from bergamill.nmt.models.transformer import Transformer
+from bergamill.nmt.models.packed_pairs import PackedPairs
 from bergamill.nmt.train.core_group import CoreGroup, shared_zeros
 from bergamill.nmt.train.process_group import ProcessGroup
+from bergamill.nmt.train.replay import Replayed
 
 log = logging.getLogger(__name__)
 # A pass of this size keeps any card busy with the smallest model.
@@ -61,7 +62,9 @@ class GradientSum:
         ]
         for parameter, view in zip(self._parameters, self._views[0], strict=True):
             parameter.grad = view
-        self._merges = loss.merged and isinstance(loss.model, Transformer)
+        self._merges = loss.goes_by_rows
+        self.passes = Replayed(self._add, self.flat.device, records=loss.goes_by_rows)
+        self._recorded_alphas: dict[str, float] = {}
         # It is halved when memory runs out.
         self._max_pass_pieces = _MAX_MERGED_PIECES if self._merges else loss.options.mini_batch_words
 
@@ -101,7 +104,11 @@ class GradientSum:
         alphas: dict[str, float],
     ) -> None:
         self._loss.alphas.update(alphas)
+        if alphas != self._recorded_alphas:
+            self.passes.forget()
+            self._recorded_alphas = dict(alphas)
         while not self._try_passes(core, batches, torch.as_tensor(factor), seeds):
+            self.passes.forget()
             torch.cuda.empty_cache()
         self._rows[core, -1].fill_(sum(batch.pieces for batch in batches))
 
@@ -114,7 +121,7 @@ class GradientSum:
                 _seed_dropout(seeds[index] ^ core, self.flat.device)
                 seeded = index
             try:
-                self._add(core, members, factor, is_first)
+                self.passes(core, factor, is_first, *self._loss.prepare(members))
             except torch.OutOfMemoryError as error:
                 if sum(len(batch.src) for batch in members) == 1:
                     raise UserError(
@@ -127,8 +134,8 @@ class GradientSum:
             self._rows[core].zero_()
         return True
 
-    def _add(self, core: int, batches: list[Batch], factor: Tensor, is_first: bool) -> None:
-        loss = self._loss(batches)
+    def _add(self, core: int, factor: Tensor, is_first: bool, *pairs: Any) -> None:
+        loss = self._loss(PackedPairs(*pairs))
         gradients = torch.autograd.grad(loss, self._parameters, factor, materialize_grads=True)
         write = torch._foreach_copy_ if is_first else torch._foreach_add_
         write([*self._views[core], self._rows[core, -2]], [*gradients, loss.detach()])

@@ -17,6 +17,8 @@ from bergamill.nmt.runtime import reduced_precision
 _STEPS = ((5.8347, -14.1444, 9.4656), (3.6439, -3.4453, 0.8993), (2.1304, -1.4539, 0.3342))
 # A CPU orthogonalises about this many floats at a time, which stay in its cache.
 _CHUNK_FLOATS = 1 << 18
+# On a card it is a tensor, which a replayed step reads anew.
+Rate = Tensor | float
 
 
 def orthogonalise(x: Tensor) -> Tensor:
@@ -63,15 +65,15 @@ class Muon(torch.optim.Optimizer):
             self.chunks += [Chunk(alike[rows], alike[0], rows) for rows in all_rows]
 
     @torch.no_grad()
-    def step_chunk(self, chunk: Chunk, rate: float) -> None:
+    def step_chunk(self, chunk: Chunk, rate: Rate) -> None:
         momentum = self.param_groups[0]["momentum"]
         velocity = self.state[chunk.first_of_shape]["velocity"][chunk.rows]
         gradients = torch.stack([parameter.grad for parameter in chunk.parameters if parameter.grad is not None])
         velocity.lerp_(gradients, 1 - momentum)
         directions = orthogonalise(gradients.lerp_(velocity, momentum).to(self._dtype))
         weights: list[Tensor] = list(chunk.parameters)
-        steps = directions.float().contiguous().unbind()
-        torch._foreach_sub_(weights, steps, alpha=rate * 0.2 * math.sqrt(max(velocity.shape[1:])))
+        steps = directions.float().contiguous().mul_(rate * 0.2 * math.sqrt(max(velocity.shape[1:])))
+        torch._foreach_sub_(weights, steps.unbind())
 
 
 def make_adam(parameters: list[nn.Parameter], options: Training, factor: float) -> torch.optim.Adam:
@@ -82,6 +84,11 @@ def make_adam(parameters: list[nn.Parameter], options: Training, factor: float) 
         averages = {"exp_avg": torch.zeros_like(each), "exp_avg_sq": torch.zeros_like(each)}
         adam.state[each] = {"step": each.new_zeros(()), **averages}
     return adam
+
+
+def step_adam(adam: torch.optim.Optimizer, rate: Rate) -> None:
+    adam.param_groups[0].update(lr=rate, capturable=isinstance(rate, Tensor))
+    adam.step()
 
 
 def make_optimizers(model: Model, options: Training) -> list[torch.optim.Optimizer]:

@@ -13,7 +13,7 @@ from torch import Tensor, nn
 
 from bergamill.config.options import Training
 from bergamill.nmt.models.model import Model
-from bergamill.nmt.train.optimizer import make_adam
+from bergamill.nmt.train.optimizer import Rate, make_adam, step_adam
 from bergamill.text import casing
 from bergamill.vocab.pieces import Vocab, Vocabs
 
@@ -72,7 +72,7 @@ class FamilySteps:
         self.adam = make_adam([step for *_, step in self._tables], options, self._rate_factor)
 
     @contextmanager
-    def around_step(self, rate: float) -> Iterator[None]:
+    def around_step(self, rate: Rate) -> Iterator[None]:
         """Wrap the step of the model's own optimizers."""
         starts = [table.detach().clone() for table, *_ in self._tables]
         yield
@@ -81,8 +81,7 @@ class FamilySteps:
                 assert table.grad is not None
                 step.zero_()
                 step.grad = torch.zeros_like(step).index_add_(0, family_of, table.grad)
-            self.adam.param_groups[0]["lr"] = rate * self._rate_factor
-            self.adam.step()
+            step_adam(self.adam, rate * self._rate_factor)
             for (table, family_of, step), start in zip(self._tables, starts, strict=True):
                 table.lerp_(start.add_(step.index_select(0, family_of)), self._share)
 

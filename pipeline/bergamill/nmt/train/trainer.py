@@ -12,13 +12,16 @@ from bergamill.config.settings import TrainSettings
 from bergamill.errors import UserError
 from bergamill.nmt.batches import Batch
 from bergamill.nmt.models import quantization
+from bergamill.nmt.models.layout_choice import training_layout
 from bergamill.nmt.models.loss import TrainingLoss
 from bergamill.nmt.models.model import Model
+from bergamill.nmt.models.packed_layout import PackedLayout
 from bergamill.nmt.runtime import reduced_precision
 from bergamill.nmt.train.core_group import CoreGroup
 from bergamill.nmt.train.gradients import GradientSum
 from bergamill.nmt.train.loss_scale import LossScale
 from bergamill.nmt.train.process_group import ProcessGroup
+from bergamill.nmt.train.replay import Replayed
 from bergamill.nmt.train.schedule import learning_rate
 from bergamill.nmt.train.weight_update import WeightUpdate
 from bergamill.text.hashing import hash64
@@ -34,10 +37,10 @@ class Trainer:
         settings: TrainSettings,
         group: ProcessGroup,
         vocabs: Vocabs | None = None,
-        as_on_gpu: bool = False,
+        layout: type[PackedLayout] | None = None,
         cores: int = 1,
     ) -> None:
-        """`vocabs` are needed for `embedding-sharing`. With `as_on_gpu`, a CPU takes a GPU's paths.
+        """`vocabs` are needed for `embedding-sharing`. The `layout` is the device's fastest unless it is given.
 
         With several `cores`, updates must be made within `on_cores`.
         """
@@ -58,14 +61,13 @@ class Trainer:
         self.alphas: dict[str, float] = {}
         # The target pieces of the last update, in all processes.
         self.pieces = torch.zeros((), device=self.device)
-        self._as_on_gpu = as_on_gpu or self.device.type != "cpu"
+        layout = layout or training_layout(self.device, model.architecture.shape)
         dtype = reduced_precision(self.device, options.precision) or torch.float32
-        self._gradients = GradientSum(
-            TrainingLoss(model, options, dtype, self._as_on_gpu, self.alphas), group, self.cores
-        )
+        self._gradients = GradientSum(TrainingLoss(model, options, layout, dtype, self.alphas), group, self.cores)
         self._loss_scale = LossScale(self.device, adapts=dtype is torch.float16)
         self._loss = torch.zeros((), device=self.device)
         self._weight_update = WeightUpdate(model, self.smoothed, options, vocabs)
+        self._step_on_card = Replayed(self._weight_update.step_all, self.device, records=layout.goes_by_rows)
 
     def on_cores(self) -> AbstractContextManager[None]:
         """Return a context in which each core has a process. Load any state before it."""
@@ -85,7 +87,7 @@ class Trainer:
         loss, scale, norm = self._sum_gradients(batches)
         is_finite = (loss + norm).isfinite()
         self._loss_scale.record(is_finite)
-        if not self._as_on_gpu:
+        if self.device.type == "cpu":
             self.check_divergence()
         if clip_norm := self.settings.options.clip_norm:
             scale = scale * (clip_norm / (norm + 1e-6)).clamp(max=1)
@@ -94,8 +96,11 @@ class Trainer:
             self._gradients.flat.masked_fill_(~is_finite, 0)
             scale = scale.nan_to_num()
         rate = learning_rate(self.settings.options, self.updates, self.last_update, self.carried_on_from)
-        arguments = (scale if self._as_on_gpu else float(scale), rate, self.updates)
-        self.cores.call(self._step_parts, [arguments] * self.cores.size)
+        if self.device.type == "cpu":
+            self.cores.call(self._step_parts, [(float(scale), rate, self.updates)] * self.cores.size)
+        else:
+            self._step_on_card(scale, torch.tensor(rate))
+            self._weight_update.smooth(self._weight_update.parameters, self.updates)
         self._loss = torch.where(loss.isfinite(), loss, self._loss)
         return self._loss
 
@@ -121,9 +126,11 @@ class Trainer:
         scale = 1 / (factor * self.pieces)
         return self._gradients.loss / self.pieces, scale, norm * scale
 
-    def _step_parts(self, gradient_scale: Tensor | float, rate: float, update: int) -> None:
-        for part in self.cores.take_tasks(len(self._weight_update.parts)):
-            self._weight_update.apply(part, gradient_scale, rate, update)
+    def _step_parts(self, gradient_scale: float, rate: float, update: int) -> None:
+        parts = self._weight_update.parts
+        for number in self.cores.take_tasks(len(parts)):
+            self._weight_update.step(parts[number], gradient_scale, rate)
+            self._weight_update.smooth(parts[number].parameters, update)
 
     def check_divergence(self) -> None:
         """Raise a UserError if any update so far has diverged. This waits for the GPU."""
@@ -147,6 +154,8 @@ class Trainer:
         return position | {"alphas": self.alphas, "parts": parts, "family-steps": family_steps}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
+        # The optimizers' tensors are replaced.
+        self._step_on_card.forget()
         self.updates = state["updates"]
         self.carried_on_from = state.get("carried-on-from", 0)
         self.alphas.update(state["alphas"])
