@@ -16,10 +16,10 @@ from bergamill.text.atomic import atomic_path
 _FORMAT = 1
 
 
-def read_checkpoint(path: Path) -> dict[str, Any]:
+def read_checkpoint(path: Path, mapped: bool = False) -> dict[str, Any]:
     """Load a checkpoint. Only tensors and plain values are accepted, so a stranger's file runs no code."""
     try:
-        return torch.load(path, map_location="cpu", weights_only=True)
+        return torch.load(path, map_location="cpu", weights_only=True, mmap=mapped)
     except Exception as error:  # torch raises half a dozen kinds for a broken file
         cause = str(error).partition("\n")[0][:100]
         raise UserError(

@@ -9,7 +9,7 @@ from typing import Any, Protocol
 from bergamill.nmt.batches import Batch
 from bergamill.nmt.models import quantization
 from bergamill.nmt.models.model import Model
-from bergamill.nmt.train.checkpoint import Checkpoint
+from bergamill.nmt.train.checkpoint import Checkpoint, read_checkpoint
 from bergamill.nmt.train.history import History, ProgressMeter
 from bergamill.nmt.train.pacing import Pacer
 from bergamill.nmt.train.stopping import StopMonitor
@@ -89,9 +89,11 @@ def train(
         # The model that training starts from competes too, so training cannot do harm.
         history.enter(stream.stage, trainer.updates)
         validate()
-    group.broadcast(saved["learner"] if saved else None)
+    group.broadcast(bool(saved))
     # A large model's checkpoint takes gigabytes.
     del saved
+    # Its file must stay until all have read it.
+    group.wait_for_all()
 
     meter = ProgressMeter(options, trainer.updates)
     with trainer.on_cores():
@@ -165,15 +167,15 @@ def _next_batches(trainer: Trainer, stream: Stream, history: History) -> Sequenc
     return batches
 
 
-def run_worker(trainer: Trainer, read_message: Callable[[Any], Sequence[Batch]] = lambda batches: batches) -> None:
+def run_worker(trainer: Trainer, checkpoint: Checkpoint, read_message: Callable[[Any], Sequence[Batch]]) -> None:
     """Take part in each update that the main process broadcasts, until it sends None.
 
     `read_message` turns what the stream's `message_for` made into batches again.
     """
-    saved = trainer.group.receive()
-    if saved:
-        trainer.load_state_dict(saved)
-    del saved
+    if trainer.group.receive():
+        # Mapped, the file's pages are shared among the processes, and only those that are needed are read.
+        trainer.load_state_dict(read_checkpoint(checkpoint.path, mapped=True)["learner"])
+    trainer.group.wait_for_all()
     while message := trainer.group.receive():
         about_batches, alphas, trainer.last_update = message
         trainer.alphas.update(alphas)

@@ -1,4 +1,4 @@
-"""The processes that train one model together. Only the main one reads and writes files."""
+"""The processes that train one model together. Only the main one writes files."""
 
 import os
 from collections.abc import Iterable
@@ -45,6 +45,10 @@ class ProcessGroup:
     def receive(self) -> Any:
         """Return, in a worker, what the main process broadcasts next."""
         return self.broadcast(None)
+
+    def wait_for_all(self) -> None:
+        if self.size > 1:
+            dist.barrier(group=self.messages)
 
     def copy_from_main(self, tensors: Iterable[torch.Tensor]) -> None:
         """Give the tensors the values that they have in the main process."""

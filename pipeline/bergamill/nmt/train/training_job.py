@@ -57,7 +57,7 @@ def _resume_pretrained(trainer: Trainer, folder: Path) -> None:
     trainer.updates = read_json(folder / RECORD)["updates"]
     if (folder / CHECKPOINT).exists():
         try:
-            trainer.load_state_dict(read_checkpoint(folder / CHECKPOINT)["learner"])
+            trainer.load_state_dict(read_checkpoint(folder / CHECKPOINT, mapped=True)["learner"])
         except (ValueError, KeyError, RuntimeError) as error:
             raise UserError(
                 "The given checkpoint was made with another optimizer or model. Set `mode: init`."
@@ -115,7 +115,7 @@ def run(
     corpus_files = dict(zip(settings.corpora, corpora, strict=True))
     if not group.is_main:
         with stop_monitor.catch_signals(), open_message_reader(settings, corpus_files, vocabularies) as read_message:
-            run_worker(trainer, read_message)
+            run_worker(trainer, checkpoint, read_message)
         group.leave()
         return
 
