@@ -38,6 +38,7 @@ marian-args:
     learn-rate: 0.0007
     lr-warmup: 4000
     lr-decay-inv-sqrt: 8000
+    mini-batch-words: 8000
     optimizer-delay: 2
     after-batches: 150000
     early-stopping: 10

@@ -65,7 +65,7 @@ marian-args:
     lr-decay-inv-sqrt: 32000
     guided-alignment-weight: 0.1
     sentencepiece-alphas: [0.5, 0.5]
-    mini-batch-words: 8000
+    mini-batch-words: 16000
     optimizer-delay: 8
     early-stopping: 15
   # Fine-tuning takes from the student whatever it does not set.
