@@ -76,11 +76,14 @@ def slurm_node(folder):
         "SelectType": "select/cons_tres",
         "SlurmdParameters": "config_overrides",
         "SchedulerParameters": "batch_sched_delay=0,sched_interval=1",
+        "PreemptType": "preempt/partition_prio",
+        "PreemptMode": "CANCEL",
         "MinJobAge": 100_000,
         "GresTypes": "gpu",
         "NodeName": f"{host} NodeAddr=127.0.0.1 CPUs=4 RealMemory=16000 Gres=gpu:card:1,gpu:big-card:1 Features=fast",
     }
     partitions = [f"PartitionName={name} Nodes=ALL State=UP\n" for name in ("cpu", "cards")]
+    partitions.append("PartitionName=urgent Nodes=ALL State=UP PriorityTier=2\n")
     (folder / "slurm.conf").write_text("".join([*(f"{key}={value}\n" for key, value in settings.items()), *partitions]))
     (folder / "gres.conf").write_text(
         f"Name=gpu Type=card File={folder}/gpu0\nName=gpu Type=big-card File={folder}/gpu1\n"

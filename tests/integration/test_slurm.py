@@ -63,6 +63,32 @@ def test_a_gpu_job_gets_a_card_by_gres_or_by_a_name_with_a_hyphen(tmp_path):
     assert {(each["Features"], each["CPUs/Task"], each["Nice"]) for each in records} == {("fast", "2", "7")}
 
 
+@pytest.mark.long(1)
+def test_a_job_that_preemption_cancels_is_submitted_again(tmp_path):
+    config = toy.write_config(tmp_path)
+    command = [sys.executable, "-m", "bergamill", "run", config, "--profile", "site", "--until", "toolchain"]
+    write_profile(tmp_path)
+    profile = yaml.safe_load((tmp_path / "site/config.yaml").read_text())
+    # The first job waits until it is preempted.
+    held = tmp_path / "held"
+    profile["precommand"] += f"; test -e {held} || (touch {held} && sleep 600)"
+    (tmp_path / "site/config.yaml").write_text(yaml.safe_dump(profile | {"retries": 1}))
+
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as short_path, slurm_node(Path(short_path)) as node:
+        with node.start(*command, cwd=tmp_path) as controller:
+            try:
+                wait_until(held.exists, 120)
+                node.ask("sbatch", "--partition=urgent", "--exclusive", "--output=/dev/null", "--wrap=true")
+                controller.wait(120)
+            finally:
+                controller.kill()
+        states = [each["JobState"] for each in node.records() if rule(each) == "check_machine"]
+
+    assert controller.returncode == 0
+    assert states[0] == "PREEMPTED"
+    assert len(states) == 2
+
+
 @pytest.mark.long(7)
 def test_a_run_goes_through_slurm_to_an_export(tmp_path):
     teacher = {"after-batches": 500, "valid-freq": 250, "disp-freq": 5}

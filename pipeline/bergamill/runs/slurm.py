@@ -53,6 +53,19 @@ def cancel_jobs(folder: Path) -> None:
         time.sleep(2)
 
 
+def with_preempted_as_cancelled(statuses: dict[str, str]) -> dict[str, str]:
+    """Return jobs' states by their ids. A preempted job that is not back in the queue counts as cancelled."""
+    preempted = {job for job, status in statuses.items() if status == "PREEMPTED"}
+    if not preempted:
+        return statuses
+    try:
+        queued = _run_command("squeue", "--me", "--noheader", "--format=%i").split()
+    except UserError:
+        # The next look at the queue decides.
+        return statuses
+    return statuses | dict.fromkeys(preempted.difference(queued), "CANCELLED")
+
+
 def end_of_own_job() -> float:
     """Return when this job's time is up, in seconds since the epoch. It is infinite if Slurm does not tell."""
     with suppress(UserError, KeyError, ValueError):

@@ -4,6 +4,7 @@ Another minor version is refused, since one that no longer called our replacemen
 tests/integration/test_reruns.py and the Slurm test show whether a new one still allows all of this.
 """
 
+import importlib.util
 import shlex
 import subprocess
 import sys
@@ -20,6 +21,7 @@ from snakemake_interface_executor_plugins.executors.real import RealExecutor
 from snakemake_interface_executor_plugins.executors.remote import RemoteExecutor
 
 from bergamill.errors import UserError
+from bergamill.runs import slurm
 from bergamill.workflow.gpu_request import NODE_GPUS, gpu_count
 from bergamill.workflow.graph import REVERSE_RULE_PREFIX, Job, NamedFiles
 
@@ -66,6 +68,20 @@ def _limit_waits_for_slurm() -> None:
     RemoteExecutor.sleep = limited_sleep
 
 
+def _fail_preempted_jobs() -> None:
+    """Have Slurm's plugin retry a job that preemption has cancelled. It would wait for that job for ever."""
+    if not importlib.util.find_spec("snakemake_executor_plugin_slurm"):
+        return
+    plugin: Any = importlib.import_module("snakemake_executor_plugin_slurm")
+    query = plugin.query_job_status
+
+    async def query_with_preemption(*arguments: Any) -> tuple[dict[str, str] | None, Any]:
+        statuses, seconds = await query(*arguments)
+        return statuses and slurm.with_preempted_as_cancelled(statuses), seconds
+
+    plugin.query_job_status = query_with_preemption
+
+
 def _start_cluster_jobs_with(module: str) -> None:
     format_job_exec = RealExecutor.format_job_exec
 
@@ -82,6 +98,7 @@ def run_command_line(count_cores: Callable[[], int], module: str) -> None:
     """
     cli.available_cpu_count = count_cores
     _limit_waits_for_slurm()
+    _fail_preempted_jobs()
     _start_cluster_jobs_with(module)
     cli.main()
 
