@@ -1,10 +1,12 @@
 """What keeps a GPU run from failing late or from idling, as far as a CPU can show it."""
 
 import math
+import os
 import signal
 import sys
 import time
 from contextlib import nullcontext
+from datetime import timedelta
 from types import SimpleNamespace
 
 import ctranslate2
@@ -14,16 +16,19 @@ import torch
 from bergamill.config.options import Decoding
 from bergamill.config.settings import DecodeSettings
 from bergamill.errors import UserError
-from bergamill.nmt import machine_check
+from bergamill.nmt import machine_check, runtime
+from bergamill.nmt.batches import Batch
 from bergamill.nmt.decode import translation
 from bergamill.nmt.decode.search import search_batch
 from bergamill.nmt.models import quantization
+from bergamill.nmt.models.plain_layout import PlainLayout
+from bergamill.nmt.models.tight_layout import TightLayout
 from bergamill.nmt.models.weights import to_stored
 from bergamill.nmt.train import validation
+from bergamill.nmt.train.process_group import ProcessGroup
 from bergamill.nmt.train.trainer import Trainer
 from bergamill.toolchain import worker_processes
 from operators import HostReads
-from test_launches import batches, warm_trainer
 from test_models import examples, random_model
 from test_training import settings as train_settings
 
@@ -45,7 +50,7 @@ def card_without_cublas(monkeypatch):
 
 
 def test_the_machine_check_trains_and_translates():
-    assert machine_check.try_pytorch(gpus=0) == []
+    assert machine_check.try_pytorch(gpus=0) == torch.device("cpu")
     assert machine_check.try_ctranslate2(gpus=0, is_required=True)
 
 
@@ -56,6 +61,43 @@ def test_the_machine_check_names_a_kernel_that_is_missing(monkeypatch):
     monkeypatch.setattr(Trainer, "update", update)
 
     with pytest.raises(UserError, match=r"cannot train a teacher.*no kernel image is available\)\. Install"):
+        machine_check.try_pytorch(gpus=0)
+
+
+def test_the_machine_check_names_a_driver_that_is_too_old(monkeypatch):
+    def set_device(_):
+        raise RuntimeError("The NVIDIA driver on your system is too old (found version 12040).")
+
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
+    monkeypatch.setattr(torch.cuda, "set_device", set_device)
+
+    with pytest.raises(UserError, match=r"cannot start on the card.*too old.*Install a build"):
+        machine_check.try_pytorch(gpus=1)
+
+
+def test_the_machine_check_refuses_kernels_that_give_wrong_gradients(monkeypatch):
+    monkeypatch.setattr(TightLayout, "attend_within_source", lambda _, projected: projected.chunk(3, dim=1)[0])
+
+    with pytest.raises(UserError, match=r"gradients are off by \d+%"):
+        machine_check.try_pytorch(gpus=0)
+
+
+def test_the_machine_check_trains_in_all_of_a_jobs_processes(tmp_path):
+    script = f"""
+import os, pathlib
+from bergamill.nmt.machine_check import try_pytorch
+pathlib.Path({str(tmp_path)!r}, os.environ["RANK"]).write_text(str(try_pytorch(gpus=0)))
+"""
+
+    assert worker_processes.run_workers([sys.executable, "-c", script], 2)
+    assert [(tmp_path / rank).read_text() for rank in "01"] == ["cpu", "None"]
+
+
+def test_the_machine_check_gives_up_on_a_card_that_does_not_answer(monkeypatch):
+    monkeypatch.setattr(machine_check, "_GROUP_TIMEOUT", timedelta(seconds=1))
+    monkeypatch.setattr(os, "environ", worker_processes._variables(0, 2, worker_processes._free_port()))
+
+    with pytest.raises(UserError, match="cannot sum their gradients.*gpus_per_training"):
         machine_check.try_pytorch(gpus=0)
 
 
@@ -133,16 +175,26 @@ def test_validation_searches_in_batches_that_grow_with_the_cards_memory(vocabs, 
 
 def test_float16_outlasts_an_overflow_but_stops_on_a_loss_that_stays_not_a_number(vocabs, monkeypatch):
     monkeypatch.setattr("bergamill.nmt.train.loss_scale._FIRST_SCALE", 4.0)
-    trainer = warm_trainer(vocabs, torch.float16, monkeypatch)
+    monkeypatch.setattr("bergamill.nmt.train.trainer.reduced_precision", lambda *_: torch.float16)
+    trainer = Trainer(random_model("teacher", vocabs), train_settings(), ProcessGroup(), layout=PlainLayout)
     trainer.model.output.bias.detach().fill_(math.nan)
+    batches = [Batch.of(examples(vocabs))]
 
-    trainer.update(batches(1))
+    trainer.update(batches)
     trainer.check_divergence()
-    for _ in range(6):
-        trainer.update(batches(1))
-
     with pytest.raises(UserError, match="float16 overflows in update after update"):
-        trainer.check_divergence()
+        for _ in range(6):
+            trainer.update(batches)
+
+
+def test_a_gpu_does_not_use_cudnns_attention(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
+    monkeypatch.setattr(torch.cuda, "set_device", lambda _: None)
+    torch.backends.cuda.enable_cudnn_sdp(True)
+
+    runtime.prepare(threads=1, gpus=1)
+
+    assert not torch.backends.cuda.cudnn_sdp_enabled()
 
 
 def test_the_rnns_encoder_stays_in_float32_under_autocast(vocabs, monkeypatch):

@@ -1,27 +1,42 @@
-"""Do on a GPU, with tiny models and in seconds, what a run would first do there after days."""
+"""Do on a training's GPUs, with small models and in seconds, what a run would first do there after days."""
 
 import logging
-import math
+import os
 import random
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
 from typing import Any
 
+import numpy as np
 import torch
 
 from bergamill.config.options import Decoding, Training
+from bergamill.config.presets import SHAPE_KEYS, STUDENT_SHAPES, read_preset
 from bergamill.config.schema import Augmentation
 from bergamill.config.settings import Stage, TrainSettings
 from bergamill.errors import UserError
 from bergamill.nmt import runtime
 from bergamill.nmt.batches import Batch, Example
 from bergamill.nmt.decode.search import search
+from bergamill.nmt.models.architecture import Architecture
+from bergamill.nmt.models.layout_choice import triton_obstacle
+from bergamill.nmt.models.model import Model
+from bergamill.nmt.models.packed_layout import PackedLayout
+from bergamill.nmt.models.plain_layout import PlainLayout
+from bergamill.nmt.models.transformer import Transformer
 from bergamill.nmt.models.weights import build_model, to_stored
 from bergamill.nmt.train.process_group import ProcessGroup
 from bergamill.nmt.train.trainer import Trainer
+from bergamill.toolchain.speed import Card
 from bergamill.vocab import sentence_piece
 from bergamill.vocab.pieces import Vocab, Vocabs
 
 log = logging.getLogger(__name__)
-_SMALL = Training(dim_emb=32, dim_rnn=32, enc_depth=1, dec_depth=1, transformer_heads=2, transformer_dim_ffn=32)
+# All have one width, so that their kernels are compiled once.
+_MEDIUM = dict(zip(SHAPE_KEYS, STUDENT_SHAPES["medium"], strict=True))
+_SMALL = Training.model_validate(_MEDIUM | {"dim-rnn": 32, "enc-depth": 1, "dec-depth": 1, "learn-rate": 1e-6})
 # Each needs kernels of its own.
 _KINDS: dict[str, dict[str, Any]] = {
     "teacher": {},
@@ -29,6 +44,14 @@ _KINDS: dict[str, dict[str, Any]] = {
     "backward": {"type": "s2s"},
 }
 _BEAM = Decoding(beam_size=2)
+# Of the gradients in 16 bits, beside a CPU's in float32.
+_MAX_ERROR = 0.1
+# Cards that cannot reach each other would otherwise wait for hours.
+_GROUP_TIMEOUT = timedelta(minutes=3)
+_TIMED_VOCAB = 16_000
+# Sentences, and their length.
+_TIMED_BATCH = (256, 32)
+_TIMED_UPDATES = 20
 
 
 def _vocabs_and_examples() -> tuple[Vocabs, list[Example]]:
@@ -38,33 +61,123 @@ def _vocabs_and_examples() -> tuple[Vocabs, list[Example]]:
     return vocabs, [Example(ids, ids, [(0, 0)]) for ids in vocabs.src.encode(texts)]
 
 
-def _update_and_translate(kind: str, vocabs: Vocabs, examples: list[Example], device: torch.device) -> None:
-    options = _SMALL.model_copy(update=_KINDS[kind])
+def _trainer(model: Model, options: Training, group: ProcessGroup, layout: type[PackedLayout] | None = None) -> Trainer:
     stages = (Stage(name="train", mix={"parallel": 1}, until="parallel"),)
     settings = TrainSettings(options=options, stages=stages, augmentation=Augmentation(), best_model="chrf", seed=1)
-    trainer = Trainer(build_model(options, vocabs).to(device), settings, ProcessGroup())
-    loss = float(trainer.update([Batch.of(examples)]))
-    if not math.isfinite(loss):
-        raise RuntimeError(f"the loss is {loss}")
+    return Trainer(model, settings, group, layout=layout)
+
+
+def _update_and_translate(kind: str, device: torch.device, group: ProcessGroup) -> None:
+    vocabs, examples = _vocabs_and_examples()
+    options = _SMALL.model_copy(update=_KINDS[kind])
+    batch = Batch.of(examples)
+    trainer = _trainer(build_model(options, vocabs).to(device), options, group)
+    # A card records the second update, and replays the third. In float16, the loss's scale may have to fall first.
+    for _ in range(8):
+        trainer.update([batch] * group.size)
+    trainer.check_divergence()
+    on_cpu = build_model(options, vocabs)
+    on_cpu.load_state_dict(trainer.model.state_dict())
+    exact = options.model_copy(update={"precision": "float32"})
+    _, expected = _trainer(on_cpu, exact, ProcessGroup(), PlainLayout).gradients([batch])
+    _, found = trainer.gradients([batch])
+    error = float((found.cpu() - expected).norm() / expected.norm())
+    if not error < _MAX_ERROR:
+        raise RuntimeError(f"its gradients are off by {error:.0%} from the CPU's")
     with runtime.autocast(device, options.precision):
         search([trainer.smoothed], [example.src for example in examples], _BEAM)
 
 
-def try_pytorch(gpus: int) -> list[str]:
-    """Make an update of each kind of model and translate with it, on the first GPU. Return the GPUs' names."""
-    device = runtime.prepare(1, gpus)
-    vocabs, examples = _vocabs_and_examples()
+@contextmanager
+def _explaining_failure(action: str) -> Iterator[None]:
+    try:
+        yield
+    except UserError:
+        raise
+    except Exception as error:  # Triton's compiler and the driver raise kinds of their own
+        log.info("The trial failed.", exc_info=error)
+        cause = str(error).strip().partition("\n")[0]
+        raise UserError(
+            f"PyTorch {torch.__version__} cannot {action} ({cause}). Install a build of it that supports this card and"
+            " its driver; see docs/gpu.md."
+        ) from error
+
+
+def _sum_across(device: torch.device) -> ProcessGroup:
+    """Join the job's other processes, and sum a tensor with them."""
+    # A time-out is then an error, and does not abort the process.
+    os.environ.setdefault("TORCH_NCCL_BLOCKING_WAIT", "1")
+    try:
+        group = ProcessGroup.join(on_gpus=device.type == "cuda", timeout=_GROUP_TIMEOUT)
+        ones = torch.ones(1 << 22, device=device)
+        group.sum(ones)
+        if not bool((ones == group.size).all()):
+            raise RuntimeError("the sum is wrong")
+    except RuntimeError as error:
+        log.info("The trial failed.", exc_info=error)
+        cause = str(error).partition("\n")[0]
+        raise UserError(
+            f"The job's cards cannot sum their gradients ({cause}). Try NCCL_P2P_DISABLE=1 in the profile's precommand,"
+            " or set its gpus_per_training to 1."
+        ) from error
+    return group
+
+
+def try_pytorch(gpus: int) -> torch.device | None:
+    """Train each kind of model together with the job's other processes, and translate with it.
+
+    Return the device in the main process, and None in the others.
+    """
+    with _explaining_failure("start on the card"):
+        device = runtime.prepare(1, gpus, int(os.environ.get("LOCAL_RANK", 0)))
+        torch.ones(1, device=device).cpu()
+    group = _sum_across(device)
+    if gpus and group.is_main and (obstacle := triton_obstacle(device)):
+        log.warning("Training will be several times slower, since %s. See docs/gpu.md.", obstacle)
     for kind in _KINDS:
-        try:
-            _update_and_translate(kind, vocabs, examples, device)
-        except RuntimeError as error:
-            log.info("The trial failed.", exc_info=error)
-            cause = str(error).partition("\n")[0]
-            raise UserError(
-                f"PyTorch {torch.__version__} cannot train a {kind} model on {device} ({cause}). Install a build"
-                " of it that supports this card and its driver; see docs/gpu.md."
-            ) from error
-    return [torch.cuda.get_device_name(index) for index in range(gpus)]
+        with _explaining_failure(f"train a {kind} model on {device}"):
+            _update_and_translate(kind, device, group)
+    group.leave()
+    return device if group.is_main else None
+
+
+def finished_time(device: torch.device) -> float:
+    """Return the time once the card has done all that it was given."""
+    torch.cuda.synchronize(device)
+    return time.perf_counter()
+
+
+def matrix_rate(device: torch.device, size: int = 8192) -> float:
+    """Return the TFLOP/s of one large product in the card's mixed precision."""
+    square = torch.randn(size, size, device=device, dtype=runtime.reduced_precision(device, "mixed"))
+    torch.mm(square, square)
+    start = finished_time(device)
+    for _ in range(10):
+        torch.mm(square, square)
+    return 10 * 2e-12 * size**3 / (finished_time(device) - start)
+
+
+def _small_student_rate(device: torch.device) -> float:
+    student = read_preset("laptop")["marian-args"]["training-student"]
+    options = Training.model_validate(student | _MEDIUM | {"transformer-decoder-autoreg": "rnn"})
+    options = options.model_copy(update={"mini_batch_words": int(np.prod(_TIMED_BATCH))})
+    model = Transformer(Architecture(options.shape(), _TIMED_VOCAB, _TIMED_VOCAB, joint=True))
+    trainer = _trainer(model.to(device), options, ProcessGroup())
+    sentences = np.random.default_rng(0).integers(_TIMED_VOCAB, size=_TIMED_BATCH).tolist()
+    batch = Batch.of([Example(ids, ids, [(place, place) for place in range(len(ids))]) for ids in sentences])
+    for _ in range(3):
+        trainer.update([batch])
+    start = finished_time(device)
+    for _ in range(_TIMED_UPDATES):
+        trainer.update([batch])
+    return _TIMED_UPDATES * batch.pieces / (finished_time(device) - start)
+
+
+def measure_card(device: torch.device) -> Card:
+    with _explaining_failure(f"train a student on {device}"):
+        return Card(
+            torch.cuda.get_device_name(device), round(matrix_rate(device), 1), round(_small_student_rate(device))
+        )
 
 
 def try_ctranslate2(gpus: int, is_required: bool) -> bool:

@@ -8,6 +8,7 @@ from bergamill.steps.common.declaration import Step
 from bergamill.steps.common.keys import JobKey, ToolKey
 from bergamill.steps.common.models import comet_settings, given_kind
 from bergamill.steps.common.resources import Resources, model_memory
+from bergamill.steps.common.training import trained_models, training_options
 from bergamill.text.atomic import write_json
 from bergamill.toolchain.versions import software_versions
 
@@ -16,23 +17,24 @@ BUILD_ENVIRONMENT = Step(
 )
 
 
-def _try_gpus(config: Config, gpus: int) -> list[str]:
-    """Train and translate on a GPU, and return the names of the job's GPUs."""
-    # Imported here, because a machine without a GPU need not wait for torch.
-    from bergamill.nmt import machine_check
-
-    names = machine_check.try_pytorch(gpus)
-    has_huggingface = any(given_kind(config, model) == "huggingface" for model in Layout(config).models)
-    machine_check.try_ctranslate2(gpus, is_required=has_huggingface)
-    return names
-
-
 def _check_machine(*, config: Config, record: Path, gpus: int = 0) -> None:
-    write_json(record, software_versions() | {"gpus": _try_gpus(config, gpus) if gpus else []})
+    card = None
+    if gpus:
+        # Imported here, because a machine without a GPU need not wait for torch.
+        from bergamill.nmt import machine_check
+
+        device = machine_check.try_pytorch(gpus)
+        if not device:
+            return
+        card = machine_check.measure_card(device)._asdict()
+        has_huggingface = any(given_kind(config, model) == "huggingface" for model in Layout(config).models)
+        machine_check.try_ctranslate2(gpus, is_required=has_huggingface)
+    write_json(record, software_versions() | {"gpus": gpus, "card": card})
 
 
 def _check_machine_resources(config: Config) -> Resources:
-    return Resources(mem_mb=model_memory(config), gpus=1)
+    gpus = max((training_options(config, model).optimizer_delay for model in trained_models(config)), default=1)
+    return Resources(mem_mb=model_memory(config), gpus=gpus)
 
 
 CHECK_MACHINE = Step(

@@ -13,15 +13,27 @@ from bergamill.locations import cache_folder
 from bergamill.text.atomic import read_json, write_json
 
 
+class Card(NamedTuple):
+    """A GPU's speed, as the machine check measures it."""
+
+    name: str
+    # The TFLOP/s of a large product in mixed precision.
+    matrix_rate: float
+    # The target pieces a second on which it trains a small student, which is bound by memory and by launches.
+    small_student_rate: float
+
+
 class Machine(NamedTuple):
     """What a run may use."""
 
     cores: int
+    # Those of one training.
     gpus: int
     # The GFLOP/s of one core, in float32.
     matrix_rate: float
     # The same in bfloat16, on a core that trains in it.
     bfloat16_rate: float | None = None
+    card: Card | None = None
 
 
 def _measure_rates() -> dict[str, float]:

@@ -61,7 +61,7 @@ class PackedPairs(NamedTuple):
     trg_length: int
 
     def to(self, device: torch.device) -> "PackedPairs":
-        return self._make(to_device(field, device) if isinstance(field, Tensor) else field for field in self)
+        return PackedPairs._make(to_device(field, device) if isinstance(field, Tensor) else field for field in self)
 
     def paddings(self) -> tuple[Padding, Padding]:
         """Return those of the source and of the target."""

@@ -24,12 +24,12 @@ class ProcessGroup:
     messages: Any = None
 
     @classmethod
-    def join(cls, on_gpus: bool) -> "ProcessGroup":
+    def join(cls, on_gpus: bool, timeout: timedelta = _TIMEOUT) -> "ProcessGroup":
         """Join the other processes if this one was started among them."""
         if "TORCHELASTIC_RUN_ID" not in os.environ:
             return cls()
-        dist.init_process_group("nccl" if on_gpus else "gloo", timeout=_TIMEOUT)
-        return cls(dist.get_rank(), dist.get_world_size(), dist.new_group(backend="gloo", timeout=_TIMEOUT))
+        dist.init_process_group("nccl" if on_gpus else "gloo", timeout=timeout)
+        return cls(dist.get_rank(), dist.get_world_size(), dist.new_group(backend="gloo", timeout=timeout))
 
     @property
     def is_main(self) -> bool:
