@@ -16,7 +16,10 @@ _TUNED_BATCH = 1200
 _TUNED_RATES = {"backward": 0.01, "teacher": 0.006, "student": 0.004}
 _VOCAB_RANGE = (4000, 32_000)
 _MAX_VOCAB_AT_TUNED_WIDTH = 8000
-_MAX_BATCH = 32_000
+# Mozilla's students have from 86,000 to 257,000 pieces in an update.
+_MAX_BATCH = 128_000
+# A smaller one leaves a card partly idle.
+_MIN_BATCH_A_GPU = 4000
 # Beyond this many passes over its text a model gains nothing, so the run ends early.
 MAX_EPOCHS = 120
 # A student that has time for this many passes has little left to learn from the corpus, and a teacher takes none of it.
@@ -26,7 +29,20 @@ _SPEED_MARGIN = 1.5
 _BRIEF_FINETUNING = 10
 # Dropout, by the least number of passes over the corpus for which it is taken.
 _DROPOUTS = {30: 0.3, 14: 0.2, 3: 0.1, 0: 0.0}
+# The most dropout, by the least pieces of the corpus for each parameter. A model cannot learn much more by heart.
+_MAX_DROPOUTS = {10: 0.0, 2: 0.1, 1: 0.2, 0: 0.3}
+# From this many distinct pieces on, a model learns long sentences too, and needs less of its text to teach copying.
+_LONG_TRAINING_PIECES = 5e7
+_LONG_MAX_LENGTH = 200
+_COPYING_RANGE = (0.05, 0.25)
+_MAX_FEED_LINES = 200_000_000
+_GPU_DECODING = {"mini-batch-words": 16_000, "maxi-batch": 50_000}
+# In 8 bits, a student on a GPU trains on for this share of its updates, at this share of its rate.
+_FINETUNING_SHARE = 0.02
+_MAX_FINETUNING = 5000
+_FINETUNING_RATE_SHARE = 0.05
 _VALIDATIONS = 4
+_MAX_WARMUP = 16_000
 _MAX_VALID_FREQ = 5000
 _MAX_SAVE_FREQ = 2500
 _LINES_PER_SHARD = 2_000_000
@@ -52,12 +68,13 @@ class Size:
     min_training_pieces: float
 
 
+_BASE_SHAPE = (512, 2048, 8, 6, 6)
 SIZES = (
     Size("small-deep", STUDENT_SHAPES["small-deep"], min_corpus_pieces=0, min_training_pieces=0),
     Size("small-wide", STUDENT_SHAPES["small-wide"], min_corpus_pieces=3e5, min_training_pieces=4.5e6),
     Size("medium", STUDENT_SHAPES["medium"], min_corpus_pieces=1.5e6, min_training_pieces=1.2e7),
     Size("tiny", STUDENT_SHAPES["tiny"], min_corpus_pieces=2e6, min_training_pieces=1.5e8),
-    Size("tiny", (512, 2048, 8, 6, 6), min_corpus_pieces=3e7, min_training_pieces=6e8),
+    Size("tiny", _BASE_SHAPE, min_corpus_pieces=3e7, min_training_pieces=6e8),
     Size("base-memory", (1024, 4096, 16, 6, 6), min_corpus_pieces=5e8, min_training_pieces=1e10),
 )
 # A backward model learns too little from a smaller corpus to judge the teacher.
@@ -76,6 +93,9 @@ class Situation:
     pieces: dict[str, float]
     # Of the same models. The user may have set them.
     widths: dict[str, int]
+    parameters: dict[str, int]
+    # The lines of one corpus that there is time to encode beforehand.
+    encodable_lines: float
     # The teacher, or the student if the run trains none.
     first_learner: str
     # Whether the student learns from the corpus itself, with no teacher.
@@ -112,7 +132,15 @@ class Situation:
     def batch(self, name: str) -> int:
         """Return the pieces of one update. Muon's step costs more in a wider model, whose batch is larger to match."""
         for_length = _TUNED_BATCH * (self.pieces[name] / _TUNED_TRAINING_PIECES) ** (1 / 3)
-        return _rounded(min(_MAX_BATCH, max(for_length, _TUNED_BATCH) * self.widths[name] / _TUNED_WIDTH))
+        batch = max(for_length, _TUNED_BATCH) * self.widths[name] / _TUNED_WIDTH
+        # A small corpus needs its number of updates more than it needs speed.
+        filling = min(_MIN_BATCH_A_GPU * self.gpus, self.corpus_pieces / 50)
+        return _rounded(min(_MAX_BATCH, max(batch, filling)))
+
+    def rate(self, name: str) -> float:
+        # A GPU's backward model is a transformer.
+        tuned = _TUNED_RATES["teacher" if name == "backward" and self.gpus else name]
+        return tuned * _TUNED_WIDTH / self.widths[name]
 
     def updates(self, name: str) -> int:
         return max(1, round(self.pieces[name] / self.batch(name)))
@@ -135,13 +163,18 @@ def _vocabulary(situation: Situation) -> Choice:
     )
 
 
-def choose_shapes(size: Size) -> Choice:
+def choose_shapes(size: Size, gpus: int) -> Choice:
     width = size.teacher[0]
     values: dict[str, object] = {"experiment.student-model": size.student}
     values |= {
         f"marian-args.training-teacher.{key}": value for key, value in zip(SHAPE_KEYS, size.teacher, strict=True)
     }
-    values |= {f"marian-args.training-backward.{key}": min(width, 512) for key in ("dim-emb", "dim-rnn")}
+    backward: dict[str, object] = dict.fromkeys(("dim-emb", "dim-rnn"), min(width, 512))
+    if gpus:
+        # An RNN goes a step at a time, which leaves a card idle.
+        shape = size.teacher if width <= _BASE_SHAPE[0] else _BASE_SHAPE
+        backward = {"type": "transformer", **dict(zip(SHAPE_KEYS, shape, strict=True))}
+    values |= {f"marian-args.training-backward.{key}": value for key, value in backward.items()}
     return Choice(values=values, reason="These are the largest models that the corpus and the time can train well.")
 
 
@@ -199,22 +232,61 @@ def choose_filter(corpus_pieces: float) -> list[Choice]:
 
 def _finetuning(situation: Situation) -> list[Choice]:
     if situation.gpus:
-        return []
+        updates = min(_MAX_FINETUNING, max(100, _rounded(_FINETUNING_SHARE * situation.updates("student"))))
+        rate = round(_FINETUNING_RATE_SHARE * situation.rate("student"), 6)
+        options = {"after-batches": updates, "valid-freq": updates, "learn-rate": rate}
+        values = {f"marian-args.training-student-finetuned.{key}": value for key, value in options.items()}
+        return [Choice(values=values, reason="A student that trains for long loses more in 8 bits.")]
     keys = [f"marian-args.training-student-finetuned.{key}" for key in ("after-batches", "valid-freq")]
     reason = "Students that a CPU trains lose next to nothing in 8 bits, so fine-tuning is only tried."
     return [Choice(values=dict.fromkeys(keys, _BRIEF_FINETUNING), reason=reason)]
 
 
+def encoding_seconds(training_seconds: float) -> float:
+    """Return how long a GPU may wait for one corpus to be encoded."""
+    return min(training_seconds / 4, 60 + training_seconds / 100)
+
+
+def _feed_lines(situation: Situation) -> int:
+    return _rounded(max(1, min(situation.lines_seen("student"), situation.encodable_lines, _MAX_FEED_LINES)))
+
+
+def _feeding_gpus(situation: Situation) -> list[Choice]:
+    if not situation.gpus:
+        return []
+    values: dict[str, object] = {"experiment.feed": "shards", "experiment.feed-lines": _feed_lines(situation)}
+    if situation.first_learner == "teacher" or not situation.is_student_alone:
+        lines = min(situation.pairs, situation.max_pairs)
+        values["experiment.split-chunks"] = situation.gpus * math.ceil(lines / (situation.gpus * _LINES_PER_SHARD))
+        for model in ("backward", "teacher"):
+            values |= {f"marian-args.decoding-{model}.{key}": value for key, value in _GPU_DECODING.items()}
+    return [Choice(values=values, reason="A card needs its text encoded beforehand, and in large batches.")]
+
+
+def _long_training(situation: Situation) -> list[Choice]:
+    pieces = situation.pieces["student"]
+    if situation.gpus:
+        pieces = min(pieces, max(situation.corpus_pieces, _feed_lines(situation) * situation.pieces_per_line))
+    if situation.pieces["student"] < _LONG_TRAINING_PIECES:
+        return []
+    least, most = _COPYING_RANGE
+    copying = round(min(most, max(least, most * math.sqrt(_LONG_TRAINING_PIECES / pieces))), 2)
+    sections = [*(f"training-{name}" for name in situation.pieces), "decoding-backward", "decoding-teacher"]
+    values: dict[str, object] = {f"marian-args.{section}.max-length": _LONG_MAX_LENGTH for section in sections}
+    values["experiment.augmentation.copying"] = copying
+    return [Choice(values=values, reason="A long training learns long sentences too, and copying from fewer examples.")]
+
+
 def _schedule(situation: Situation, name: str) -> Choice:
     updates = situation.updates(name)
     batch = situation.batch(name)
-    rate = _TUNED_RATES[name] * _TUNED_WIDTH / situation.widths[name]
+    rate = situation.rate(name)
     processes = max(1, situation.gpus)
     options = {
         "mini-batch-words": batch // processes,
         "optimizer-delay": processes,
         "learn-rate": round(rate, 6),
-        "lr-warmup": max(40, _rounded(updates / 100)),
+        "lr-warmup": min(_MAX_WARMUP, max(40, _rounded(updates / 100))),
         # A long training would otherwise forget what it learnt early on.
         "weight-decay": round(min(0.2, max(0.01, 8 / (rate * updates))), 3),
         "valid-freq": min(_MAX_VALID_FREQ, max(100, _rounded(updates / _VALIDATIONS))),
@@ -231,16 +303,19 @@ def _regularisation(situation: Situation, name: str) -> Choice:
     # The teacher's translations are more regular than a corpus, so the student overfits later.
     repeats = epochs / 4 if name == "student" and not situation.is_student_alone else epochs
     dropout = next(rate for least, rate in _DROPOUTS.items() if repeats >= least)
-    key = "dropout-rnn" if name == "backward" else "transformer-dropout"
+    pieces_a_parameter = situation.corpus_pieces / situation.parameters[name]
+    dropout = min(dropout, next(rate for least, rate in _MAX_DROPOUTS.items() if pieces_a_parameter >= least))
+    key = "dropout-rnn" if name == "backward" and not situation.gpus else "transformer-dropout"
     return Choice(
         values={f"marian-args.training-{name}.{key}": dropout},
-        reason=f"Its training is as long as {epochs:.0f} passes over the corpus. More passes need more dropout.",
+        reason=f"Its training is as long as {epochs:.0f} passes. More passes, or a smaller corpus, need more dropout.",
     )
 
 
 def choose_settings(situation: Situation) -> list[Choice]:
-    choices = [_vocabulary(situation), choose_shapes(situation.size), _amounts_of_text(situation)]
+    choices = [_vocabulary(situation), choose_shapes(situation.size, situation.gpus), _amounts_of_text(situation)]
     choices += [*_related_text(situation), *_joining(situation), *_finetuning(situation)]
+    choices += [*_feeding_gpus(situation), *_long_training(situation)]
     for name in situation.pieces:
         choices += [_schedule(situation, name), _regularisation(situation, name)]
     return choices

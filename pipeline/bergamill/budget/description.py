@@ -16,5 +16,5 @@ def describe_budget(plan: BudgetPlan) -> str:
     if plan.expected_seconds < plan.seconds:
         lines.append(f"More than about {describe_duration(plan.expected_seconds)} would not help, so it ends sooner.")
     if plan.is_provisional:
-        lines.append("Some datasets' sizes or a teacher's speed are assumed. The run finds them out, and then chooses.")
+        lines.append("Datasets' sizes, or a teacher's or a card's speed, are assumed. The run measures, then chooses.")
     return "\n".join(lines)

@@ -12,6 +12,7 @@ from bergamill.budget.choices import (
     choose_recipe,
     choose_settings,
     choose_shapes,
+    encoding_seconds,
     has_time_for_a_teacher,
 )
 from bergamill.config.budget import BudgetPlan, Choice, PacedTraining, time_of_both
@@ -21,8 +22,10 @@ from bergamill.config.presets import Tree, overlay, read_preset
 from bergamill.config.schema import Config
 from bergamill.errors import UserError
 from bergamill.steps import all_steps
+from bergamill.steps.common.cards import awaits_machine_check
 from bergamill.steps.common.declaration import TARGETS
-from bergamill.steps.common.estimates import JOB_CORE_SECONDS, Work, training_work
+from bergamill.steps.common.encoding import encoding_work
+from bergamill.steps.common.estimates import ASSUMED_CARD, JOB_CORE_SECONDS, Work, count_parameters, training_work
 from bergamill.steps.common.given_models import awaits_trial, given_model_work, translates_as_given
 from bergamill.steps.common.sizes import (
     estimate_lines,
@@ -58,7 +61,7 @@ def _nested(dotted_key: str, value: object) -> Tree:
 
 def _preset_changes(choices: list[Choice], laptop_arguments: Tree) -> Tree:
     """Return the choices as a preset has them, laid over the laptop preset's training."""
-    # Shards for the weeks that a larger preset trains could take all of a budget.
+    # A CPU is fed while it trains. Shards for the weeks that a larger preset trains could take all of its budget.
     changes: Tree = {"marian-args": laptop_arguments, "experiment": {"feed": "opustrainer"}}
     for choice in choices:
         for key, value in choice.values.items():
@@ -96,7 +99,8 @@ class _Planner:
         self._related_pairs = imported_lines(sized, "related") if Layout(sized).has_related else 0
         self._related_pieces_per_line = pieces_per_line(sized, "related")
         self._pairs = max(1, imported_lines(sized, main_role(sized)) or student_lines(sized))
-        self._is_provisional = bool(unsized_datasets(sized)) or awaits_trial(sized)
+        awaits_card = bool(machine.gpus) and not machine.card and awaits_machine_check(sized)
+        self._is_provisional = bool(unsized_datasets(sized)) or awaits_trial(sized) or awaits_card
         self._steps = list(all_steps().values())
         self._step_choices = [recipe, *self._choose_filter(self._config_with([recipe]))]
         with_steps = self._config_with(self._step_choices)
@@ -141,7 +145,8 @@ class _Planner:
             target: start_up * _JOB_COUNTS.get(target, 1) for target in TARGETS if target != "study"
         }
         for step in self._steps:
-            if step.target in seconds and step.target not in self._shares:
+            is_paced = step.trains_model and step.target in self._shares
+            if step.target in seconds and not is_paced:
                 seconds[step.target] += step.work(config).seconds(self._machine)
         if self._reverse_training:
             own_targets = TARGETS[TARGETS.index("backtranslate") :]
@@ -155,7 +160,7 @@ class _Planner:
         return training_seconds / given_model_work(self._sized, "teacher", lines=1).seconds(self._machine)
 
     def _draft(self, size: Size, training_seconds: float) -> _Draft:
-        config = self._config_with([*self._step_choices, choose_shapes(size)])
+        config = self._config_with([*self._step_choices, choose_shapes(size, self._machine.gpus)])
         layout = self._layout
         # The models' speed depends on the choices, which depend on that speed.
         for _ in range(2):
@@ -167,6 +172,8 @@ class _Planner:
                 gpus=self._machine.gpus,
                 pieces=pieces,
                 widths={name: training_options(config, name).dim_emb for name in _SHARES},
+                parameters={name: count_parameters(config, training_options(config, name)) for name in _SHARES},
+                encodable_lines=encoding_seconds(training_seconds) / encoding_work(1).seconds(self._machine),
                 first_learner="teacher" if layout.trains_teachers else "student",
                 is_student_alone="student" not in layout.student_mix,
                 related_pairs=self._related_pairs,
@@ -228,7 +235,8 @@ class _Planner:
         machine = self._machine
         processors = f"{machine.cores} core(s) of {machine.matrix_rate:.0f} GFLOP/s"
         if machine.gpus:
-            processors = f"{machine.gpus} GPU(s), taken to be as fast as an A100"
+            name = machine.card.name if machine.card else f"GPU(s), taken to be as fast as an {ASSUMED_CARD.name}"
+            processors = f"{machine.gpus} {name}"
         return f"{self._pairs:,} pairs of about {self._pieces_per_line:.0f} pieces on {processors}"
 
     def _max_pieces(self, config: Config, name: str) -> float:
@@ -237,7 +245,9 @@ class _Planner:
 
     def _without_users_keys(self, choices: list[Choice]) -> tuple[Choice, ...]:
         """Return the choices that take effect."""
+        models = {model.partition("-")[0] for model in self._layout.models}
         unused = [f"marian-args.training-{name}." for name in _SHARES if name not in self._trained]
+        unused += [f"marian-args.decoding-{name}." for name in _SHARES if name not in models]
         merged = self._layout.merged_corpora
         unused += [f"experiment.mono-max-sentences-{side}" for side in ("src", "trg") if f"mono-{side}" not in merged]
         if not self._sized.datasets.mono_trg:

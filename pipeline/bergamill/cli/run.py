@@ -60,11 +60,12 @@ def run(
     if skip_missing:
         switches.append("skip-missing-datasets")
     switched_arguments = with_config_values(arguments, [f"{name}=true" for name in switches])
-    # A time budget's choices rest on the corpus's size and its lengths of line, and on a given teacher's speed.
+    # A time budget's choices rest on the corpus's size and its lengths of line, and on the speeds of the card and
+    # of a given teacher.
     is_budget_open = loaded.experiment.time_budget and not loaded.resolved.budget
     if is_budget_open and until not in _TARGETS_BEFORE_CHOICES and DRY_RUN_OPTIONS.isdisjoint(arguments):
         for target in ("analyze", "teacher") if awaits_trial(loaded) else ("analyze",):
-            outcome = run_workflow(config, target, profile, without_forcing(switched_arguments))
+            outcome = run_workflow(config, target, profile, ["toolchain", *without_forcing(switched_arguments)])
             if outcome.status or outcome.interrupted_by:
                 _print_outcome(outcome, start)
                 return outcome.status or 1

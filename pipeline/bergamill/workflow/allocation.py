@@ -18,6 +18,12 @@ _CORES_PER_TRAINING_GPU = 4
 _CORES_PER_DECODING_GPU = 2
 
 
+def gpus_per_job(profile_limits: dict[str, Any]) -> int:
+    """Return the most GPUs that one job gets. On a cluster, the profile's `gpu` counts those of all jobs together."""
+    available = profile_limits["gpu"]
+    return min(available, profile_limits.get("gpus_per_training") or available)
+
+
 @dataclass(frozen=True)
 class Allocation:
     config: Config
@@ -30,10 +36,7 @@ class Allocation:
         return sum(file.stat().st_size for file in files if file.exists()) / 1e9
 
     def gpus(self, step: Step[Any]) -> int:
-        """Return the GPUs of one job. On a cluster, the profile's `gpu` counts those of all jobs together."""
-        available = self.profile_limits["gpu"]
-        per_job = self.profile_limits.get("gpus_per_training") or available
-        return min(step.resources_for(self.config).gpus, available, per_job)
+        return min(step.resources_for(self.config).gpus, gpus_per_job(self.profile_limits))
 
     def threads(self, step: Step[Any], inputs: Iterable[str]) -> int:
         resources = step.resources_for(self.config)
@@ -61,7 +64,7 @@ class Allocation:
         wanted: Amount = getattr(step.resources_for(self.config), resource)
         gpu_limit = self.profile_limits.get(f"max_gpu_{resource}") if self.gpus(step) else None
         limit = gpu_limit or self.profile_limits.get(f"max_{resource}") or math.inf
-        return int(min(limit, attempt * wanted.for_job(self._input_gb(inputs), threads)))
+        return int(min(limit, attempt * wanted.for_job(self._input_gb(inputs), threads, self.gpus(step))))
 
     def gpu_resources(self, step: Step[Any]) -> dict[str, Any]:
         """Return a job's cards, and what else differs on a GPU node, under the names of Slurm's plugin."""

@@ -30,11 +30,12 @@ from bergamill.locations import cache_folder
 from bergamill.runs import ownership
 from bergamill.runs.job_state import CONTROLLER_VARIABLE, JobState
 from bergamill.steps import load_step
+from bergamill.steps.common.cards import with_measured_card
 from bergamill.text.atomic import read_json, write_json, write_text
 from bergamill.toolchain.devices import visible_gpus
 from bergamill.toolchain.speed import this_machine
 from bergamill.workflow import guards, variables
-from bergamill.workflow.allocation import Allocation
+from bergamill.workflow.allocation import Allocation, gpus_per_job
 from bergamill.workflow.freshness import Decision, Request, decide
 from bergamill.workflow.gpu_request import check_site
 from bergamill.workflow.graph import Graph, Job, Objection
@@ -81,7 +82,7 @@ class Controller:
         self._wants_only_graph = variables.SNAPSHOT in os.environ
         self.profile_limits = snakemake.profile_limits(lambda: len(visible_gpus()))
         self._profile_warnings = check_site(snakemake.site_settings())
-        self._machine = this_machine(snakemake.cores, self.profile_limits["gpu"])
+        self._machine = this_machine(snakemake.cores, gpus_per_job(self.profile_limits))
         self.config, self._budget_notice = with_changed_budget(self._load_config())
         self._lock: BaseFileLock | None = None
         self._untaken: dict[str, Path] = {}
@@ -134,7 +135,7 @@ class Controller:
         # The readers are slow to import.
         from bergamill.workflow.local_datasets import with_local_sizes
 
-        return plan_budget(written, with_local_sizes(config), self._machine)
+        return plan_budget(written, with_local_sizes(config), with_measured_card(self._machine, config))
 
     def _decide(self, jobs: list[Job], wanted: set[str], forced: set[str]) -> set[str]:
         # With --report-after-run, Snakemake builds the graph again once the jobs have run.
@@ -187,7 +188,8 @@ class Controller:
         for job in jobs:
             job.taken_from = self._untaken.get(job.name)
             job.log = old_logs.get(job.log, job.log)
-        graph = Graph(config=self.config, machine=self._machine, jobs=jobs, profile_warnings=self._profile_warnings)
+        machine = with_measured_card(self._machine, self.config)
+        graph = Graph(config=self.config, machine=machine, jobs=jobs, profile_warnings=self._profile_warnings)
         if decision := self._decision:
             graph.objections = guards.find_objections(jobs, decision, self.config, self._store)
             growing = [decision.growth.describe(job, decision.expected[job.name]) for job in graph.due_jobs]

@@ -6,7 +6,7 @@ from bergamill.config.directions import directions_of
 from bergamill.config.layout import Layout
 from bergamill.config.schema import Config, Role
 from bergamill.steps.common.encoding import BYTES_PER_ENCODED_LINE, encoded_lines
-from bergamill.steps.common.estimates import count_parameters
+from bergamill.steps.common.estimates import ASSUMED_CARD, count_parameters
 from bergamill.steps.common.sizes import estimate_lines, main_role, unsized_datasets
 from bergamill.steps.common.training import training_options
 from bergamill.text.durations import describe_duration
@@ -33,7 +33,8 @@ def _gpu_hours_left(graph: Graph) -> float:
     examples = {job.rule_name: job for job in graph.due_jobs}
     seconds = 0.0
     for name, job in examples.items():
-        seconds += job.step.work(job.config_in(graph.config)).gpu_seconds * due_counts[name] / job_counts[name]
+        work = job.step.work(job.config_in(graph.config))
+        seconds += work.gpu_seconds(graph.machine.card) * due_counts[name] / job_counts[name]
     return seconds / 3600
 
 
@@ -41,7 +42,7 @@ def _describe_time_left(graph: Graph) -> str:
     machine = graph.machine
     if machine.gpus or graph.config.needs_gpu:
         hours = _gpu_hours_left(graph)
-        return f"{hours:,.0f} GPU hours (A100)" if hours > 10 else f"{hours:.2f} GPU hours (A100)"
+        return f"{hours:,.{0 if hours > 10 else 2}f} GPU hours ({(machine.card or ASSUMED_CARD).name})"
     cores = "1 core" if machine.cores == 1 else f"{machine.cores} cores"
     return f"{describe_duration(Forecast(graph).seconds_left())} on this machine's {cores}"
 

@@ -63,6 +63,10 @@ def encoded_lines(config: Config, model_prefix: str = "") -> int:
     return total
 
 
+def encoding_work(lines: float) -> Work:
+    return Work(core_seconds=lines / _LINES_PER_CORE_SECOND)
+
+
 def _resources(config: Config) -> Resources:
     return Resources(
         mem_mb=Amount(1000 if config.experiment.preset == "smoke" else _MEMORY_MB),
@@ -82,5 +86,5 @@ def encoding_step(*, name: str, target: Target) -> Step[ModelCorpusKey]:
         function="bergamill.nmt.train.encoded.encoding_job:run",
         settings=lambda config, key: encode_settings(config, key.model),
         resources=_resources,
-        work=lambda config: Work(core_seconds=encoded_lines(config, target) / _LINES_PER_CORE_SECOND),
+        work=lambda config: encoding_work(encoded_lines(config, target)),
     )

@@ -1,7 +1,6 @@
 """Rough costs of work, from counts of operations.
 
-The figures for a CPU are fitted to whole runs on two cores. Those for a GPU are unmeasured, and can be wrong by a
-factor of three.
+The figures for a CPU are fitted to whole runs on two cores, and those for a GPU to one card: see docs/measurements.md.
 """
 
 import math
@@ -10,12 +9,15 @@ from dataclasses import dataclass
 from bergamill.config.options import Decoding, Shape
 from bergamill.config.schema import Config
 from bergamill.steps.common.sizes import pieces_per_line
-from bergamill.toolchain.speed import Machine
+from bergamill.toolchain.speed import Card, Machine
 
-# An A100 at a third of its bfloat16 peak. Decoding uses a card much less well, and so do small models.
-_GPU_OPERATIONS_PER_SECOND = 1e14
-_GPU_DECODING_EFFICIENCY = 0.15
-_GPU_MAX_PIECES_PER_SECOND = 300_000
+# Until the machine check has measured the card. Its rates are guesses.
+ASSUMED_CARD = Card("A100", matrix_rate=260, small_student_rate=700_000)
+# The student that the check times has this many parameters. Further ones are trained at this share of the matrix rate.
+_SMALL_STUDENT_PARAMETERS = 9.3e6
+_GPU_EFFICIENCY = 0.5
+# For each operation, decoding takes this many times as long as training.
+_GPU_DECODING_FACTOR = 8
 # On a CPU, all that is no matrix product costs as much as this many further parameters would.
 _CPU_OVERHEAD_PARAMETERS = 2e6
 _CPU_EFFICIENCY = 0.8
@@ -54,12 +56,14 @@ class Work:
     # The time of a server, which no machine of ours shortens.
     waiting_seconds: float = 0
 
-    @property
-    def gpu_seconds(self) -> float:
-        """Return the time of its model on one A100."""
-        efficiency = _GPU_DECODING_EFFICIENCY if self.is_decoding else 1
-        seconds_per_piece = self.operations * self.parameters / (efficiency * _GPU_OPERATIONS_PER_SECOND)
-        return self.pieces * max(seconds_per_piece, 1 / _GPU_MAX_PIECES_PER_SECOND)
+    def gpu_seconds(self, card: Card | None) -> float:
+        """Return the time of its model on one card."""
+        card = card or ASSUMED_CARD
+        further_parameters = max(0, self.parameters - _SMALL_STUDENT_PARAMETERS)
+        per_operation = 1 / (6 * card.small_student_rate) + further_parameters / (
+            _GPU_EFFICIENCY * 1e12 * card.matrix_rate
+        )
+        return self.pieces * self.operations * per_operation * (_GPU_DECODING_FACTOR if self.is_decoding else 1)
 
     def seconds(self, machine: Machine) -> float:
         """Return the wall time that it takes with the whole machine."""
@@ -68,7 +72,7 @@ class Work:
         text_speed = speed_up * math.sqrt(machine.matrix_rate / _REFERENCE_MATRIX_RATE)
         text_seconds = self.core_seconds / text_speed + self.waiting_seconds
         if machine.gpus:
-            return text_seconds + self.gpu_seconds / machine.gpus
+            return text_seconds + self.gpu_seconds(machine.card) / machine.gpus
         if self.measured_core_seconds:
             return text_seconds + self.measured_core_seconds / speed_up
         return text_seconds + self.pieces * self.operations * self._cpu_seconds_per_operation(machine)

@@ -8,21 +8,28 @@ from typing import Literal
 
 from bergamill.config.layout import Layout
 from bergamill.config.schema import Config
+from bergamill.steps.common.estimates import count_parameters
 
 _MODEL_MEMORY_MB = {"smoke": 1000, "laptop": 2000, "gpu": 8000, "production": 16000}
+# A checkpoint has five float32 numbers for each parameter, and the model is built and written beside it.
+_BYTES_PER_PARAMETER = 40
+# For a process with PyTorch and CUDA's libraries loaded, and its share of the feed.
+_MB_PER_GPU = 4000
 
 
 @dataclass(frozen=True)
 class Amount:
-    """A fixed part, a part for each GB of compressed input and a part for each thread, up to a limit."""
+    """A fixed part, and parts for each GB of compressed input, each thread and each GPU, up to a limit."""
 
     fixed: int
     per_gb: int = 0
     limit: int = 10**9
     per_thread: int = 0
+    per_gpu: int = 0
 
-    def for_job(self, input_gb: float, threads: int) -> int:
-        return min(self.limit, round(self.fixed + self.per_gb * input_gb + self.per_thread * threads))
+    def for_job(self, input_gb: float, threads: int, gpus: int = 0) -> int:
+        parts = self.per_gb * input_gb + self.per_thread * threads + self.per_gpu * gpus
+        return min(self.limit, round(self.fixed + parts))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,8 +54,10 @@ ASKING = Resources(runtime=Amount(1440))
 
 
 def model_memory(config: Config) -> Amount:
-    """Return the memory of a job that loads one of the preset's models."""
-    return Amount(_MODEL_MEMORY_MB[config.experiment.preset])
+    """Return the memory of a job that loads one of the run's models."""
+    shapes = (config.marian_args.training_teacher, config.marian_args.training_student)
+    needed = round(_BYTES_PER_PARAMETER * max(count_parameters(config, shape) for shape in shapes) / 1e6)
+    return Amount(max(_MODEL_MEMORY_MB[config.experiment.preset], 1000 + needed // 1000 * 1000), per_gpu=_MB_PER_GPU)
 
 
 def importing_resources(config: Config) -> Resources:

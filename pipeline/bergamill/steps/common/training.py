@@ -116,12 +116,13 @@ def train_settings(config: Config, model: str) -> TrainSettings:
 
 
 def _resources(config: Config, options: Training) -> Resources:
-    memory = model_memory(config).fixed
+    memory = model_memory(config)
+    budget_minutes = round((config.experiment.budget_seconds or 0) / 60)
     return Resources(
         # OpusTrainer holds a corpus in memory to shuffle it.
-        mem_mb=Amount(memory, per_gb=6000),
-        disk_mb=Amount(2 * memory, per_gb=10000),
-        runtime=Amount(_MINUTES[config.experiment.preset]),
+        mem_mb=replace(memory, per_gb=6000),
+        disk_mb=Amount(2 * memory.fixed, per_gb=10000),
+        runtime=Amount(max(_MINUTES[config.experiment.preset], budget_minutes)),
         cores="training",
         # Each GPU needs a batch of its own in every update.
         gpus=options.optimizer_delay,
