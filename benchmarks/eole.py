@@ -9,6 +9,7 @@ from typing import Any
 import yaml
 from filelock import FileLock
 
+from benchmarks.eole_model import model_config
 from benchmarks.processes import Program, cpu_seconds
 from bergamill.config.options import Training
 from bergamill.locations import cache_folder
@@ -46,17 +47,6 @@ def _config(data: Path, options: Training) -> dict[str, Any]:
     """Return a config with these options' shape, batches and length, and a schedule that suits Adam in a short run."""
     updates = options.after_batches
     subwords = {f"{side}_subword_model": str(data / "vocab.spm") for side in ("src", "tgt")}
-    model = {
-        "architecture": "transformer",
-        "hidden_size": options.dim_emb,
-        "transformer_ff": options.transformer_dim_ffn,
-        "heads": options.transformer_heads,
-        "encoder": {"layers": options.enc_depth},
-        "decoder": {"layers": options.dec_depth},
-        "embeddings": {"word_vec_size": options.dim_emb, "position_encoding_type": "SinusoidalInterleaved"},
-        "share_embeddings": True,
-        "share_decoder_embeddings": True,
-    }
     training = {
         "model_path": "model",
         "self_attn_backend": "pytorch",
@@ -92,7 +82,7 @@ def _config(data: Path, options: Training) -> dict[str, Any]:
         "transforms_configs": {"sentencepiece": subwords},
         "valid_metrics": ["BLEU"],
         "seed": 1,
-        "model": model,
+        "model": model_config(options),
         "training": training,
     }
 
