@@ -1,7 +1,6 @@
-"""The command that proves the GPU path, rehearsed on a CPU with only the packages that a bare GPU machine has."""
+"""The command that proves the GPU path. tests/integration/test_pretend_card.py runs its checks."""
 
 import os
-import re
 import signal
 import subprocess
 import sys
@@ -11,34 +10,11 @@ import pytest
 
 from harness import ROOT
 
-# One check of each part that costs little. `--rehearse` alone runs them all.
-CHECKS = (
-    "gradients, student, float32",
-    "steps, muon, float32",
-    "search, student",
-    "sampling",
-    "calibration",
-    "learning, student",
-    "two processes",
-    "speed, tiny",
-)
-
 
 def prove(*arguments):
     variables = os.environ | {"PYTHONPATH": str(Path(__file__).with_name("bare_machine")), "CUDA_VISIBLE_DEVICES": ""}
     command = [sys.executable, "-m", "benchmarks.gpu", *arguments]
     return subprocess.run(command, cwd=ROOT, env=variables, capture_output=True, text=True)
-
-
-def test_the_proof_runs_from_a_checkout_with_nothing_installed():
-    result = prove("--rehearse", *CHECKS, "CTranslate2")
-
-    assert result.returncode == 0, result.stdout + result.stderr
-    assert re.search("stood in for: .*pydantic.*xopen", result.stdout)
-    assert re.search(r"[1-9][\d,]* target pieces/s with validation and saving", result.stdout)
-    assert "from a vocabulary of 32,000" in result.stdout
-    assert re.search("skipped CTranslate2 .* it is not installed", result.stdout)
-    assert result.stdout.endswith(f"{1 + len(CHECKS)} ok, 1 skipped, 0 FAILED\n")
 
 
 def test_without_a_gpu_the_proof_fails_and_does_not_use_the_cpu():

@@ -36,7 +36,11 @@ _CHECKS = [
         for precision in ("float32", "bfloat16")
     ),
     *(_check("updates", "replaying", "replaying", kind) for kind in _KINDS[:3]),
-    *(_check("updates", "host_waits", "waits", kind) for kind in _KINDS),
+    *(
+        _check("updates", "host_waits", "waits", kind, precision)
+        for kind in _KINDS
+        for precision in ("bfloat16", "float16")
+    ),
     _check("updates", "divergence", "divergence in float16"),
     _check("updates", "out_of_memory", "out of memory"),
     *(_check("decoding", "beam_search", "search", kind) for kind in ("teacher", "student", "RNN", "ensemble", "given")),
@@ -48,6 +52,7 @@ _CHECKS = [
     _check("whole_jobs", "two_processes", "two processes", max_seconds=90),
     _check("speed", "training_speed", "speed", "tiny", max_seconds=150),
     _check("speed", "training_speed", "speed", "transformer-big", max_seconds=300),
+    *(_check("peer", "eole_speed", "speed of Eole", model, max_seconds=150) for model in ("tiny", "transformer-big")),
 ]
 
 
@@ -61,7 +66,7 @@ def _show(result: Result) -> None:
 def _parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python3 -m benchmarks.gpu", description=__doc__)
     parser.add_argument("words", nargs="*", metavar="WORD", help="run only the checks whose names hold one of these")
-    parser.add_argument("--rehearse", action="store_true", help="take the GPU's paths on a CPU, at a toy size")
+    parser.add_argument("--rehearse", action="store_true", help="run on a pretend card, which is a CPU")
     parser.add_argument("--minutes", type=float, default=9.5, help="the most that all checks may take together")
     parser.add_argument("--peak-tflops", type=float, help="the card's dense 16-bit peak, if it is not an H100 or H200")
     options = parser.parse_args()
@@ -76,7 +81,7 @@ def main() -> int:
     chosen = [check for check in _CHECKS if not options.words or any(word in check.name for word in options.words)]
     checks = [_MACHINE, *chosen]
     if options.rehearse:
-        print("A rehearsal on the CPU. It shows that the checks run, and nothing about a GPU.")
+        print("A rehearsal on a pretend card. It finds tensors on the wrong device, and shows nothing of a real card.")
         checks = [check._replace(max_seconds=math.inf) for check in checks]
     if SUBSTITUTED:
         print(f"Not installed, and stood in for: {', '.join(SUBSTITUTED)}. None of them computes on a GPU.")

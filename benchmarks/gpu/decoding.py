@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import torch
 
-from benchmarks.gpu.machine import device_of
+from benchmarks.gpu.machine import the_card
 from benchmarks.gpu.runner import SkippedError, Trial, require
 from benchmarks.gpu.small_models import batches, small_model, small_vocabs, sources
 from benchmarks.gpu.updates import relative_error
@@ -45,7 +45,7 @@ def _best(translations: list[list[list[int]]]) -> list[list[int]]:
 
 
 def beam_search(trial: Trial, kind: str) -> str:
-    device = device_of(trial)
+    device = the_card()
     models = _models(kind)
     expected = search(models, sources(), _BEAM)
     expected_scores = _scores(models[0])
@@ -61,7 +61,7 @@ def beam_search(trial: Trial, kind: str) -> str:
 def sampling(trial: Trial) -> str:
     model = small_model("teacher")
     greedy = search([model], sources(), Decoding())
-    model.to(device_of(trial))
+    model.to(the_card())
     of_one = share_alike(search([model], sources(), Decoding(output_sampling=("topk", 1))), greedy)
     of_many = share_alike(search([model], sources(), Decoding(output_sampling=("topk", 100))), greedy)
     figures = f"{of_one:.0%} are the CPU's greedy translations when drawn from one piece, and {of_many:.0%} from 100"
@@ -72,7 +72,7 @@ def calibration(trial: Trial) -> str:
     model = small_model("student")
     expected = quantization.calibrate(model, sources())
     expected_scores = _scores(quantization.quantized_copy(model, expected))
-    found = quantization.calibrate(model.to(device_of(trial)), sources())
+    found = quantization.calibrate(model.to(the_card()), sources())
     scale_error = max(abs(found[name] / alpha - 1) for name, alpha in expected.items())
     error = relative_error(_scores(quantization.quantized_copy(model, found)), expected_scores)
     figures = f"the 8-bit scales are off by at most {scale_error:.1e}, and the scores with them by {error:.1e}"
@@ -87,8 +87,8 @@ def ctranslate2(trial: Trial) -> str:
     model = small_model("teacher")
     stored = to_stored(model, small_vocabs())
     try:
-        exact = Translator(stored, small_vocabs(), Decoding(precision="float32"), 1, trial.gpus)
-        mixed = Translator(stored, small_vocabs(), Decoding(beam_size=3), 1, trial.gpus)
+        exact = Translator(stored, small_vocabs(), Decoding(precision="float32"), threads=1, gpus=1)
+        mixed = Translator(stored, small_vocabs(), Decoding(beam_size=3), threads=1, gpus=1)
     except GpuUnusableError as error:
         raise SkippedError(f"{error} Until then, a run translates in PyTorch.") from error
     # On a GPU it has one limit on the length for a whole batch, so only the starts can be compared.

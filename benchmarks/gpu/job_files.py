@@ -13,7 +13,7 @@ from bergamill.text.streams import Row, write_rows
 @dataclass(frozen=True)
 class JobFiles:
     folder: Path
-    gpus: int
+    gpus: int = 1
 
     @property
     def vocabs(self) -> list[Path]:

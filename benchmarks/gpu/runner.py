@@ -8,11 +8,13 @@ import signal
 import time
 import traceback
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, replace
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Literal, NamedTuple
+
+from benchmarks.gpu.pretend_hooks import load_hooks
 
 Verdict = Literal["ok", "FAILED", "skipped"]
 
@@ -23,13 +25,9 @@ class Trial:
 
     # An empty folder of its own.
     folder: Path
-    # A CPU takes the GPU's paths, and speed is measured on toy models.
+    # The card is the pretend one, and speed is measured on toy models.
     is_rehearsal: bool = False
     peak_tflops: float | None = None
-
-    @property
-    def gpus(self) -> int:
-        return 0 if self.is_rehearsal else 1
 
 
 class Check(NamedTuple):
@@ -75,19 +73,28 @@ def _outcome(check: Check, trial: Trial) -> tuple[Verdict, str]:
         return "FAILED", f"{type(error).__name__}: {cause}"
 
 
-def _serve(connection: Connection) -> None:
+def _card(is_rehearsal: bool) -> AbstractContextManager[None]:
+    if not is_rehearsal:
+        return nullcontext()
+    load_hooks()
+    from benchmarks.gpu.pretend_card import pretend_card
+
+    return pretend_card()
+
+
+def _serve(connection: Connection, is_rehearsal: bool) -> None:
     # A group of its own lets it be ended together with the processes that a check has started.
     os.setpgid(0, 0)
-    with suppress(EOFError):
+    with suppress(EOFError), _card(is_rehearsal):
         while True:
             connection.send(_outcome(*connection.recv()))
 
 
 class _CheckProcess:
-    def __init__(self) -> None:
+    def __init__(self, is_rehearsal: bool) -> None:
         context = multiprocessing.get_context("spawn")
         self._connection, its_end = context.Pipe()
-        self._process = context.Process(target=_serve, args=(its_end,))
+        self._process = context.Process(target=_serve, args=(its_end, is_rehearsal))
         self._process.start()
         its_end.close()
 
@@ -121,7 +128,7 @@ def run_checks(checks: Iterable[Check], trial: Trial, max_seconds: float) -> Ite
                 continue
             folder = trial.folder / str(number)
             folder.mkdir()
-            process = process or _CheckProcess()
+            process = process or _CheckProcess(trial.is_rehearsal)
             verdict, figures = process.run(check, replace(trial, folder=folder), min(check.max_seconds, end - start))
             if verdict == "FAILED":
                 # After an error on the card, every later call to it in that process fails too.

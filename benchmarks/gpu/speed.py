@@ -11,7 +11,7 @@ from unittest.mock import patch
 import torch
 
 from benchmarks.gpu.job_files import JobFiles
-from benchmarks.gpu.machine import device_of, finished_time, matrix_rate
+from benchmarks.gpu.machine import the_card
 from benchmarks.gpu.made_up_text import Languages
 from benchmarks.gpu.runner import Trial
 from benchmarks.gpu.small_models import train_settings
@@ -20,11 +20,12 @@ from bergamill.config.presets import SHAPE_KEYS, STUDENT_SHAPES, read_preset
 from bergamill.config.schema import Augmentation
 from bergamill.config.settings import TrainSettings
 from bergamill.errors import Stopped
+from bergamill.nmt.machine_check import finished_time, matrix_rate
 from bergamill.nmt.train.checkpoint import Checkpoint
 from bergamill.nmt.train.trainer import Trainer
 from bergamill.nmt.train.validation import Validator
 
-_PRESET = read_preset("production")
+PRESET = read_preset("production")
 # NVIDIA's figures for dense bfloat16, by the names that the cards report.
 _PEAK_TFLOPS = {"NVIDIA H100 80GB HBM3": 989, "NVIDIA H100 PCIe": 756, "NVIDIA H100 NVL": 835, "NVIDIA H200": 989}
 
@@ -39,7 +40,7 @@ class _Size(NamedTuple):
 
 
 # More lines than one shard holds, so that shards are read again and again.
-_FULL = _Size(101_000, _PRESET["experiment"]["dev-max-sentences"], 10, 30, {})
+FULL_SIZE = _Size(101_000, PRESET["experiment"]["dev-max-sentences"], 40, 20, {})
 _TOY_OPTIONS = dict(zip(SHAPE_KEYS, (16, 16, 2, 1, 1), strict=True)) | {"mini-batch-words": 100, "beam-size": 2}
 _TOY = _Size(200, 4, 1, 0.2, _TOY_OPTIONS)
 
@@ -107,14 +108,14 @@ class _Stopwatch:
             yield
 
 
-def _settings(model: str, changes: dict[str, Any]) -> TrainSettings:
-    arguments = _PRESET["marian-args"]
+def preset_settings(model: str, changes: dict[str, Any]) -> TrainSettings:
+    arguments = PRESET["marian-args"]
     options = arguments["training-teacher"]
     if model == "tiny":
         shape = dict(zip(SHAPE_KEYS, STUDENT_SHAPES[model], strict=True)) | {"transformer-decoder-autoreg": "rnn"}
         options = shape | arguments["training-student"]
     # The other modifiers need OpusTrainer or CLDR. All of them apply before training, and cost it nothing.
-    augmentation = Augmentation(inline_noise=_PRESET["experiment"]["augmentation"]["inline-noise"])
+    augmentation = Augmentation(inline_noise=PRESET["experiment"]["augmentation"]["inline-noise"])
     return train_settings(Training.model_validate(options | changes), augmentation)
 
 
@@ -128,32 +129,31 @@ def _describe(watch: _Stopwatch, options: Training, trial: Trial, device: torch.
     rate = _overall_rate(watch, options)
     # A weight takes a product forwards and two backwards. The sides are equally long, and padding does not count.
     tflops = 6e-12 * watch.matrix_weights * rate
-    peak = trial.peak_tflops or (None if trial.is_rehearsal else _PEAK_TFLOPS.get(torch.cuda.get_device_name(device)))
+    peak = trial.peak_tflops or _PEAK_TFLOPS.get(torch.cuda.get_device_name(device))
     of_peak = f"{tflops / peak:.1%} of a peak of {peak:.0f}, and " if peak else ""
+    of_product = tflops / matrix_rate(device, 256 if trial.is_rehearsal else 8192)
     start, resume = watch.starts
     lines = [
         f"{rate:,.0f} target pieces/s with validation and saving; {watch.pieces_a_second:,.0f} between them",
         f"an update has {watch.pieces_an_update:,.0f} target pieces, from a vocabulary of {watch.vocab_size:,}",
-        f"{tflops:.1f} TFLOP/s: {of_peak}{tflops / matrix_rate(device):.1%} of one large product's rate",
+        f"{tflops:.1f} TFLOP/s: {of_peak}{of_product:.1%} of one large product's rate",
         f"a validation takes {watch.seconds['validation']:.1f} s, and a save {watch.seconds['save']:.1f} s",
         f"it starts in {start:.1f} s, and resumes in {resume:.1f} s",
+        f"it took up to {torch.cuda.max_memory_allocated(device) / 2**30:.1f} GiB of the card",
     ]
-    if not trial.is_rehearsal:
-        lines.append(f"it took up to {torch.cuda.max_memory_allocated(device) / 2**30:.1f} GiB of the card")
     return "\n".join(lines)
 
 
 def training_speed(trial: Trial, model: str) -> str:
-    size = _TOY if trial.is_rehearsal else _FULL
-    settings = _settings(model, size.options)
-    languages = Languages(_PRESET["vocab-size"])
-    files = JobFiles(trial.folder, trial.gpus)
+    size = _TOY if trial.is_rehearsal else FULL_SIZE
+    settings = preset_settings(model, size.options)
+    languages = Languages(PRESET["vocab-size"])
+    files = JobFiles(trial.folder)
     train_pairs = languages.web_pairs(size.train_lines, seed=1)
     files.write(settings, languages.vocab(), train_pairs, languages.web_pairs(size.dev_lines, seed=2))
 
-    device = device_of(trial)
-    if not trial.is_rehearsal:
-        torch.cuda.reset_peak_memory_stats(device)
+    device = the_card()
+    torch.cuda.reset_peak_memory_stats(device)
     watch = _Stopwatch(device, size)
     with watch.watching(), suppress(Stopped):
         files.train(model, settings)
@@ -162,5 +162,5 @@ def training_speed(trial: Trial, model: str) -> str:
     # The stopped job's model would otherwise stay on the card beside the next one's.
     gc.collect()
     with watch.watching():
-        files.train(model, _settings(model, size.options | {"after-batches": watch.updates + 1}))
+        files.train(model, preset_settings(model, size.options | {"after-batches": watch.updates + 1}))
     return _describe(watch, settings.options, trial, device)

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn.utils import parameters_to_vector
 
-from benchmarks.gpu.machine import CPU, computing_in, device_of
+from benchmarks.gpu.machine import CPU, computing_in, the_card
 from benchmarks.gpu.runner import SkippedError, Trial, WrongResultError, require
 from benchmarks.gpu.small_models import batches, small_settings, small_vocabs, sources
 from bergamill.errors import UserError
@@ -49,7 +49,7 @@ def _cpu_trainer(kind: str, **options: Any) -> Trainer:
 
 
 def gradients(trial: Trial, kind: str, precision: str, layout: str = "") -> str:
-    device = device_of(trial)
+    device = the_card()
     # Training lowers the first scale of a float16 loss if it overflows, and there is only one pass here.
     with computing_in(precision, device), patch.object(loss_scale, "_FIRST_SCALE", 2.0**12):
         trainer = _trainer(kind, device, PlainLayout if layout == "plain" else None)
@@ -73,8 +73,8 @@ def _weight_changes(trainer: Trainer, updates: list[list[Batch]]) -> tuple[Tenso
 
 
 def optimizer_steps(trial: Trial, optimizer: str, precision: str) -> str:
-    options = _STEADY | {"optimizer": optimizer}
-    device = device_of(trial)
+    options: dict[str, Any] = _STEADY | {"optimizer": optimizer}
+    device = the_card()
     with computing_in(precision, device):
         trainer = _trainer("student", device, **options)
     expected = _weight_changes(_cpu_trainer("student", **options), [batches()] * 3)
@@ -85,11 +85,12 @@ def optimizer_steps(trial: Trial, optimizer: str, precision: str) -> str:
 
 def replaying(trial: Trial, kind: str) -> str:
     if trial.is_rehearsal:
-        raise SkippedError("only a card records graphs")
-    options = _STEADY | {"optimizer": "muon", "precision": "float32", "transformer_dropout": 0.1, "lr_warmup": 30}
+        raise SkippedError("only a real card records graphs")
+    options: dict[str, Any] = _STEADY | {"optimizer": "muon", "precision": "float32"}
+    options |= {"transformer_dropout": 0.1, "lr_warmup": 30}
 
     def changes() -> Tensor:
-        trainer = _trainer(kind, device_of(trial), **options)
+        trainer = _trainer(kind, the_card(), **options)
         return _weight_changes(trainer, [batches(seed=seed) for seed in range(30)])[0]
 
     with patch.object(torch.cuda.CUDAGraph, "replay", autospec=True, side_effect=torch.cuda.CUDAGraph.replay) as replay:
@@ -102,10 +103,10 @@ def replaying(trial: Trial, kind: str) -> str:
     return require(replay.call_count > 40 and error < allowed, figures)
 
 
-def host_waits(trial: Trial, kind: str) -> str:
-    if trial.is_rehearsal:
-        raise SkippedError("only a card can make the host wait")
-    trainer = _trainer(kind, device_of(trial), optimizer="muon" if kind == "student" else "adam")
+def host_waits(trial: Trial, kind: str, precision: str) -> str:
+    device = the_card()
+    with computing_in(precision, device):
+        trainer = _trainer(kind, device, optimizer="muon" if kind == "student" else "adam", weight_decay=0.1)
     # The second is recorded.
     for _ in range(2):
         trainer.update(batches())
@@ -118,7 +119,7 @@ def host_waits(trial: Trial, kind: str) -> str:
 
 
 def divergence(trial: Trial) -> str:
-    device = device_of(trial)
+    device = the_card()
     with computing_in("float16", device):
         trainer = _trainer("teacher", device)
     trainer.model.output.bias.data.fill_(torch.nan)
@@ -133,8 +134,8 @@ def divergence(trial: Trial) -> str:
 
 def out_of_memory(trial: Trial) -> str:
     if trial.is_rehearsal:
-        raise SkippedError("only a card's memory can be limited")
-    device = device_of(trial)
+        raise SkippedError("only a real card's memory can be limited")
+    device = the_card()
     trainer = _trainer("student", device, precision="float32")
     many = batches(count=2000, max_pieces=8000)
     torch.cuda.empty_cache()

@@ -20,7 +20,9 @@ from bergamill.config.settings import DecodeSettings, TrainSettings
 from bergamill.errors import OutOfTime
 from bergamill.nmt.decode.translation import GPU_PICKERS, TextTranslator, translate_rows
 from bergamill.nmt.models.npz import StoredModel
+from bergamill.nmt.models.plain_layout import PlainLayout
 from bergamill.nmt.models.weights import to_stored
+from bergamill.nmt.train import trainer
 from bergamill.nmt.train.process_group import ProcessGroup
 from bergamill.nmt.train.training_job import initial_model
 from bergamill.text.metrics import corpus_scores
@@ -38,7 +40,7 @@ _MAX_WEIGHT_ERROR = 0.02
 
 
 def _job_files(trial: Trial, settings: TrainSettings) -> JobFiles:
-    files = JobFiles(trial.folder, trial.gpus)
+    files = JobFiles(trial.folder)
     files.write(settings, small_vocabs().src.proto, LANGUAGES.easy_pairs(3000, seed=1), LANGUAGES.easy_pairs(30, 2))
     return files
 
@@ -107,7 +109,10 @@ def two_processes(trial: Trial) -> str:
 
 def _train_as_worker(folder: Path, gpus: int) -> None:
     with ExitStack() as stack:
-        if gpus == 1:
+        if gpus == 0:
+            # A CPU's own layout needs Numba.
+            stack.enter_context(patch.object(trainer, "training_layout", return_value=PlainLayout))
+        elif gpus == 1:
             # NCCL refuses two processes on one card, and Gloo does not.
             os.environ["LOCAL_RANK"] = "0"
             group = ProcessGroup.join(on_gpus=False)
