@@ -193,6 +193,17 @@ def test_a_stall_in_the_first_stage_starts_the_second_with_fresh_patience(files,
     assert record["best-update"] == 1
 
 
+@pytest.mark.parametrize(
+    ("last", "kept"), [((44.16, 2.27), 3), ((43.5, 2.27), 2), ((44.16, 2.35), 2)], ids=["noise", "worse", "overfitted"]
+)
+def test_the_model_whose_rate_has_fallen_to_zero_is_not_given_up_for_noise(last, kept, files, monkeypatch):
+    values = iter([(43.2, 2.37), (44.19, 2.29), last])
+    monkeypatch.setattr(Validator, "scores", lambda *_: dict(zip(("chrf", "ce-mean-words"), next(values), strict=True)))
+    chosen = settings(after_batches=3, valid_freq=1, lr_decay_linear=True).model_copy(update={"best_model": "chrf"})
+
+    assert train(files("run", chosen))["best-update"] == kept
+
+
 def test_two_processes_learn_what_one_does_from_the_same_batches(files, tmp_path):
     chosen = settings(optimizer="adam", optimizer_params=(0.9, 0.98, 1e-4), optimizer_delay=3, after_batches=8)
     one, two = files("one", chosen), files("two", chosen)

@@ -12,6 +12,9 @@ from bergamill.config.options import Training
 from bergamill.text.position import position
 from bergamill.text.tally import progress
 
+# Scores of one training's validations differ by this much chrF or BLEU by chance.
+_NOISE = 0.5
+
 
 @dataclass
 class History:
@@ -59,6 +62,11 @@ class History:
             verdict = "the last model is kept"
         progress.info("Validation at update %d: %s; %s", update, listed, verdict)
         return is_best
+
+    def is_within_noise_of_best(self, scores: dict[str, float], selection_score: float) -> bool:
+        """Tell whether a model scores a little under the best, while the steadier cross-entropy is in its favour."""
+        best = next(each for each in reversed(self.validations) if each["update"] == self.best_update)
+        return self.best - _NOISE < selection_score < self.best and scores["ce-mean-words"] < best["ce-mean-words"]
 
     def curves(self) -> dict[str, Any]:
         """Return what the report draws, ready to be stored as JSON."""

@@ -59,7 +59,8 @@ def train(
     def validate() -> None:
         nonlocal best_weights
         trainer.check_divergence()
-        if options.lr_decay_linear and 0 < trainer.last_update <= trainer.updates:
+        has_annealed = options.lr_decay_linear and 0 < trainer.last_update <= trainer.updates
+        if has_annealed:
             # The rate has fallen to zero, so the running average only lags behind: see docs/measurements.md.
             trainer.smoothed.load_state_dict(trainer.model.state_dict())
         candidate = trainer.smoothed
@@ -68,7 +69,11 @@ def train(
                 trainer.alphas.update(quantization.calibrate(candidate, validator.sources))
                 candidate = quantization.quantized_copy(candidate, trainer.alphas)
             scores = validator.scores(candidate)
-        is_best = history.add(trainer.updates, scores, validator.selection_score(scores), trainer.settings.keeps_last)
+        selection_score = validator.selection_score(scores)
+        # A finished model that training started from must be beaten outright.
+        is_unfinished_best = not trainer.settings.takes_shape and history.best_update > trainer.carried_on_from
+        is_as_good = has_annealed and is_unfinished_best and history.is_within_noise_of_best(scores, selection_score)
+        is_best = history.add(trainer.updates, scores, selection_score, trainer.settings.keeps_last or is_as_good)
         if is_best:
             best_weights = copy.deepcopy(trainer.smoothed.state_dict())
 
