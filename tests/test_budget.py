@@ -249,6 +249,18 @@ def test_the_choices_stand_once_the_vocabulary_is_learnt(tmp_path, keys):
     assert budgeted(tmp_path, "3h", machine=SERVER, experiment=keys).marian_args == first.marian_args
 
 
+def test_a_cpu_leaves_fine_tuning_out_until_it_is_asked_for(tmp_path):
+    first = budgeted(tmp_path, "10m")
+    write_snapshot(first)
+    write_json(first.run_folder / paths.record(paths.JOINT_VOCAB), {})
+
+    asked = budgeted(tmp_path, "10m", marian_args={"training-student-finetuned": {"after-batches": 400}})
+
+    assert train_settings(first, "student-finetuned").is_skipped
+    assert not train_settings(first, "student").is_skipped
+    assert not train_settings(asked, "student-finetuned").is_skipped
+
+
 def paced(seconds, seconds_per_update, planned=1000, most=10**6, first_update=0):
     """Return the update and the time at which a training ends."""
     now = 0

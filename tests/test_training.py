@@ -204,6 +204,15 @@ def test_the_model_whose_rate_has_fallen_to_zero_is_not_given_up_for_noise(last,
     assert train(files("run", chosen))["best-update"] == kept
 
 
+def test_a_skipped_training_keeps_the_model_that_it_starts_from(files):
+    student = files("student", settings(after_batches=2))
+    train(student)
+    skipped = files("skipped", settings().model_copy(update={"takes_shape": True, "is_skipped": True}))
+
+    assert train(skipped | {"start_from": student["model"]})["updates"] == 0
+    assert np.array_equal(weights(skipped), weights(student))
+
+
 def test_two_processes_learn_what_one_does_from_the_same_batches(files, tmp_path):
     chosen = settings(optimizer="adam", optimizer_params=(0.9, 0.98, 1e-4), optimizer_delay=3, after_batches=8)
     one, two = files("one", chosen), files("two", chosen)

@@ -17,7 +17,6 @@ def test_a_run_ends_when_more_time_would_not_help_and_keeps_its_choices(tmp_path
         toy.write_tsv(tmp_path / f"{name}.tsv", rows)
     files = ["--train", "train.tsv", "--dev", "dev.tsv", "--test", "test.tsv"]
     tree = yaml.safe_load(bergamill("init", toy.SRC, toy.TRG, *files, cwd=tmp_path).stdout)
-    tree["marian-args"] = {"training-student-finetuned": {"after-batches": 2}}
     config = tmp_path / "first.yml"
     config.write_text(yaml.safe_dump(tree))
     folder = tmp_path / "results/qaa-qab/first"

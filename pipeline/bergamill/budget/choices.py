@@ -26,7 +26,6 @@ MAX_EPOCHS = 120
 _EPOCHS_FOR_A_TEACHER = 100
 # The machine may be this much faster than it is expected to be.
 _SPEED_MARGIN = 1.5
-_BRIEF_FINETUNING = 10
 # Dropout, by the least number of passes over the corpus for which it is taken.
 _DROPOUTS = {30: 0.3, 14: 0.2, 3: 0.1, 0: 0.0}
 # The most dropout, by the least pieces of the corpus for each parameter. A model cannot learn much more by heart.
@@ -237,9 +236,8 @@ def _finetuning(situation: Situation) -> list[Choice]:
         options = {"after-batches": updates, "valid-freq": updates, "learn-rate": rate}
         values = {f"marian-args.training-student-finetuned.{key}": value for key, value in options.items()}
         return [Choice(values=values, reason="A student that trains for long loses more in 8 bits.")]
-    keys = [f"marian-args.training-student-finetuned.{key}" for key in ("after-batches", "valid-freq")]
-    reason = "Students that a CPU trains lose next to nothing in 8 bits, so fine-tuning is only tried."
-    return [Choice(values=dict.fromkeys(keys, _BRIEF_FINETUNING), reason=reason)]
+    reason = "Students that a CPU trains lose next to nothing in 8 bits."
+    return [Choice(values={"experiment.finetune": False}, reason=reason)]
 
 
 def encoding_seconds(training_seconds: float) -> float:

@@ -51,6 +51,7 @@ Experiment:
   teacher-ensemble: The number of teachers. They differ only in their seed.
   distil: With `false` there is no teacher, and the student learns from the corpus itself. With `auto`, a time budget decides whether a teacher pays; without a budget it is `true`.
   backtranslate: Whether `mono-trg` is back-translated. A time budget turns it off while the parallel corpus still has more to teach.
+  finetune: With `false`, `student-finetuned` is a copy of the student. A time budget on a CPU turns it off, unless `training-student-finetuned` is set.
   teacher-mode: "`two-stage` ends on the original corpus alone; `one-stage` mixes in back-translations throughout."
   teacher-decoder: The decoder of a single teacher. `marian` is Bergamill's own search, which ensembles always use. Named here, it writes what Marian does, which is worse for a pre-norm model.
   drop-faulty-translations: Whether translations and back-translations are dropped if they loop, or lose a number, name, placeholder, address, piece of code or emoji.

@@ -111,6 +111,7 @@ class Experiment(Section):
     split_chunks: Positive
     distil: Literal["auto"] | bool = "auto"
     backtranslate: bool = True
+    finetune: bool = True
     teacher_ensemble: Positive = 1
     teacher_mode: Literal["two-stage", "one-stage"] = "two-stage"
     teacher_decoder: Literal["ctranslate2", "marian"] = "ctranslate2"

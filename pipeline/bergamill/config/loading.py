@@ -128,12 +128,14 @@ def _has_the_steps_asked_for(plan: BudgetPlan, written: WrittenConfig, config: C
 
 
 def _with_auto_left_open(written: WrittenConfig) -> WrittenConfig:
-    """Leave `distil: auto` to a time budget, unless other keys ask for a teacher."""
+    """Leave the teacher and fine-tuning to a time budget, unless other keys ask for them."""
     experiment = dict(written.tree["experiment"])
-    if experiment.pop("distil", None) not in ("auto", None):
-        return written
-    if any(map(written.has, _TEACHER_KEYS)):
-        experiment["distil"] = True
+    if experiment.get("distil") in ("auto", None):
+        experiment.pop("distil", None)
+        if any(map(written.has, _TEACHER_KEYS)):
+            experiment["distil"] = True
+    if written.has("marian-args.training-student-finetuned"):
+        experiment.setdefault("finetune", True)
     return replace(written, tree=written.tree | {"experiment": experiment})
 
 

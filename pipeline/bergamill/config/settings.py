@@ -212,6 +212,8 @@ class TrainSettings(Settings):
     takes_shape: bool = False
     # The model that it starts from is kept, unless the trained one is better beyond noise.
     must_beat_start: bool = False
+    # The model that it starts from is kept, and nothing is trained.
+    is_skipped: bool = False
     # The last model is kept, and not the best on the dev set, which cannot show that corrections are learnt.
     keeps_last: bool = False
     # How often a larger time budget has had it carry on.

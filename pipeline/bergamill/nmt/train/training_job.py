@@ -21,6 +21,7 @@ from bergamill.nmt.train.core_group import useful_cores
 from bergamill.nmt.train.curves import PROGRESS, Curves
 from bergamill.nmt.train.feed_choice import open_message_reader, open_stream
 from bergamill.nmt.train.finetuning import finetuning_helped
+from bergamill.nmt.train.history import History
 from bergamill.nmt.train.loop import run_worker, train
 from bergamill.nmt.train.pacing import Pacer
 from bergamill.nmt.train.process_group import ProcessGroup
@@ -104,6 +105,13 @@ def run(
         group.leave()
         return
     vocabularies = load_vocabs(vocabs, settings.origin, settings.backward)
+    if settings.is_skipped:
+        if group.is_main:
+            kept = initial_model(settings, vocabularies, start_from)
+            to_stored(kept, vocabularies, _model_languages(settings)).write(model, vocabularies)
+            write_json(record, {"updates": 0, "best-update": 0, "lines": {}} | History().curves())
+        group.leave()
+        return
     keep_best_request = model.with_name(paths.KEEP_BEST_REQUEST_NAME)
     stop_monitor = StopMonitor(deadline, keep_best_request)
     options = settings.options

@@ -109,6 +109,7 @@ def train_settings(config: Config, model: str) -> TrainSettings:
         takes_shape=is_finetuned or config.continuation.model(model) is not None,
         eight_bit=is_finetuned,
         must_beat_start=is_finetuned,
+        is_skipped=is_finetuned and not config.experiment.finetune,
         keeps_last=Layout(config).is_update and model == "student",
         budget_extensions=config.resolved.budget.extensions_of(model) if config.resolved.budget else 0,
         origin=ModelOrigin(kind=start_kind, has_own_vocab=has_own_vocab(config, model)),
@@ -147,6 +148,8 @@ def training_step(*, name: str, target: Target, key: type[Key], model: str, typi
         work = training_work(config, options, count * updates * options.mini_batch_words * options.optimizer_delay)
         if model != "student-finetuned":
             return work
+        if not config.experiment.finetune:
+            return Work()
         # Each validation calibrates the scales on the dev set.
         return replace(work, core_seconds=0.03 * config.experiment.dev_max_sentences * relative_length(config))
 
