@@ -12,6 +12,7 @@ from icu4py.breakers import SentenceBreaker
 from bergamill.bergamot.registry import REGISTRY, NamedContent, Registry
 from bergamill.errors import UserError
 from bergamill.text.compression import open_bytes
+from bergamill.text.parallel import Workers
 from bergamill.text.spelling import tidy_spaces
 from bergamill.vocab.pieces import Vocab
 
@@ -124,3 +125,9 @@ class Engine:
         parts = [text[start:end].strip() for start, end in pairwise(cuts)]
         translation = " ".join(self._translator.translate_long(part) for part in parts if part)
         return tidy_spaces(decode_byte_pieces(translation, text))
+
+
+def translate_sentences(engine: Engine, texts: Sequence[str], cores: int) -> list[str]:
+    """Translate each text as one sentence. The engine has one thread, so several cores need processes."""
+    with Workers(engine.translate_sentence, cores) as workers:
+        return list(workers.map(texts))

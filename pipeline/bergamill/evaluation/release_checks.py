@@ -2,10 +2,9 @@
 
 import logging
 from collections.abc import Sequence
-from functools import cache
 from pathlib import Path
 
-from bergamill.bergamot.engine import Engine
+from bergamill.bergamot.engine import Engine, translate_sentences
 from bergamill.config.options import Decoding
 from bergamill.config.schema import ReleaseChecks
 from bergamill.config.settings import DecodeSettings, ReleaseSettings
@@ -50,19 +49,23 @@ def check(
     dev: Path,
     languages: Sequence[str],
     limits: ReleaseChecks,
+    threads: int = 1,
 ) -> list[Check]:
     """Return the release checks. Their subject is the model without its shortlist, as Firefox runs it."""
-    translate_sentence = cache(Engine(model, vocabs, None).translate_sentence)
-    shortlist_engine = Engine(model, vocabs, shortlist)
+    engine = Engine(model, vocabs, None)
+    known: dict[str, str] = {}
 
     def translate(texts: Sequence[str]) -> list[str]:
-        return list(map(translate_sentence, texts))
+        new = [text for text in dict.fromkeys(texts) if text not in known]
+        known.update(zip(new, translate_sentences(engine, new, threads), strict=True))
+        return [known[text] for text in texts]
 
     pairs = reservoir(read_rows(dev), _SENTENCES, 0)
     sources, references = zip(*pairs, strict=True)
     greedy = DecodeSettings(options=Decoding(max_length=2000, precision="float32"), decoder="marian")
-    in_float = [output for _, output in translate_rows(zip(sources), TextTranslator([student], vocabs, greedy))]
-    with_shortlist = list(map(shortlist_engine.translate_sentence, sources))
+    float_student = TextTranslator([student], vocabs, greedy, threads)
+    in_float = [output for _, output in translate_rows(zip(sources), float_student)]
+    with_shortlist = translate_sentences(Engine(model, vocabs, shortlist), sources, threads)
     measurements = measure_losses(references, in_float, translate(sources), with_shortlist)
     loaded_vocabs = Vocabs.load(vocabs)
     transformer = load_model(student, loaded_vocabs).eval()
@@ -80,9 +83,11 @@ def run(
     shortlist: Path,
     dev: Path,
     checks: Path,
+    threads: int = 1,
 ) -> None:
     """Write the release checks, and warn of each that is missed."""
-    judged = check(model, student, vocabs, shortlist, dev, (settings.pair.src, settings.pair.trg), settings.limits)
+    languages = (settings.pair.src, settings.pair.trg)
+    judged = check(model, student, vocabs, shortlist, dev, languages, settings.limits, threads)
     for each in judged:
         if each.status == "missed":
             log.warning("RELEASE CHECK MISSED: %s; release-checks.%s is %s.", each.text, each.key, each.limit)

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from bergamill.bergamot.engine import Engine
+from bergamill.bergamot.engine import Engine, translate_sentences
 from bergamill.config.languages import language
 from bergamill.config.settings import Languages, PairSettings
 from bergamill.data.variants import variant
@@ -92,22 +92,17 @@ def _result(variation: Variation, translations: Sequence[str], languages: Langua
 
 
 def run(
-    *,
-    settings: PairSettings,
-    model: Path,
-    vocabs: list[Path],
-    test: list[Path],
-    robustness: Path,
-    shortlist: Path | None = None,
+    *, settings: PairSettings, model: Path, vocabs: list[Path], test: list[Path], robustness: Path, threads: int = 1
 ) -> None:
-    """Write robustness.json, for the model as Firefox runs it. `shortlist` is for jobs that an older release queued."""
+    """Write robustness.json, for the model as Firefox runs it."""
     engine = Engine(model, vocabs, None)
     has_spaces = language(settings.pair.src).has_spaces
     results: list[ProbeResult] = []
     words_a_second = 0.0
     for variation in variations(list(read_rows(test[0])), settings.pair):
         start = time.process_time()
-        translations = [engine.translate_sentence(row[0]) for row in variation.rows]
+        # The first is timed, on one core.
+        translations = translate_sentences(engine, [row[0] for row in variation.rows], threads if results else 1)
         if not results:
             words = sum(count_words(row[0], has_spaces) for row in variation.rows)
             words_a_second = words / max(1e-6, time.process_time() - start)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from bergamill import paths
-from bergamill.bergamot.engine import Engine
+from bergamill.bergamot.engine import Engine, translate_sentences
 from bergamill.config.settings import EvaluateSettings
 from bergamill.nmt.decode.translation import open_translator, translate_rows
 from bergamill.text.atomic import read_json, write_json
@@ -21,10 +21,6 @@ def _write_results(
     scores = corpus_scores(outputs, references, settings.pair.src if is_backward else settings.pair.trg)
     named = {metric: {"score": score.value, "signature": score.signature} for metric, score in scores.items()}
     write_json(metrics, {"model": settings.model, "dataset": settings.dataset, "metrics": named})
-
-
-def _engine_outputs(engine: Engine, pairs: Sequence[Row]) -> list[str]:
-    return [engine.translate_sentence(source) for source, _ in pairs]
 
 
 def run(
@@ -47,17 +43,18 @@ def run(
     no shortlist, and again with its shortlist into the two files that are named for that.
     """
     pairs = list(read_rows(test))
+    sources = [pair[0] for pair in pairs]
     if settings.decode:
         if settings.decode.backward:
             pairs = [pair[::-1] for pair in pairs]
         translator = open_translator(models, vocabs, settings.decode, threads, gpus)
         outputs = [output for _, output in translate_rows((pair[:1] for pair in pairs), translator)]
     else:
-        outputs = _engine_outputs(Engine(models[0], vocabs, None), pairs)
+        outputs = translate_sentences(Engine(models[0], vocabs, None), sources, threads)
     _write_results(settings, pairs, outputs, translations, metrics)
 
     if shortlist_translations and shortlist_metrics:
-        outputs = _engine_outputs(Engine(models[0], vocabs, shortlist), pairs)
+        outputs = translate_sentences(Engine(models[0], vocabs, shortlist), sources, threads)
         renamed = settings.model_copy(update={"model": paths.WITH_SHORTLIST})
         _write_results(renamed, pairs, outputs, shortlist_translations, shortlist_metrics)
 

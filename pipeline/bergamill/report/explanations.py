@@ -21,7 +21,7 @@ _MODELS = {
     "ensemble": "The teachers together.",
     "student-given": "The model that this run started from.",
     "student": "The small, fast model.",
-    "student-finetuned": "The student, trained a little more for 8 bits. If that was left out or did not help, it is the same.",
+    "student-finetuned": "The student, trained a little more for 8 bits if that was tried and helped.",
     "quantized": "The model that you ship: the student in 8-bit numbers, as Firefox runs it.",
     "quantized-shortlist": "The same, choosing among fewer words for speed, as some other programs run it.",
 }

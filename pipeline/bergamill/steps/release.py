@@ -19,7 +19,7 @@ from bergamill.steps.common.models import (
     model_origin,
     teacher_decode_settings,
 )
-from bergamill.steps.common.resources import ASKING, Amount, Resources, one_model_resources
+from bergamill.steps.common.resources import ASKING, Amount, Resources, engine_resources, one_model_resources
 from bergamill.steps.common.sizes import lines_of_test_sets, relative_length
 
 # A few hundred sentences, in several variations.
@@ -82,7 +82,7 @@ EVALUATE_QUANTIZED = Step(
     key=DatasetNameKey,
     function="bergamill.evaluation.scores:run",
     settings=_evaluate_quantized_settings,
-    resources=one_model_resources,
+    resources=engine_resources,
     version=2,
     work=_evaluate_quantized_work,
 )
@@ -120,7 +120,7 @@ CHECK_RELEASE = Step(
     key=JobKey,
     function="bergamill.evaluation.release_checks:run",
     settings=_check_release_settings,
-    resources=one_model_resources,
+    resources=engine_resources,
     version=2,
     work=_check_release_work,
 )
@@ -164,6 +164,7 @@ PROBE_ROBUSTNESS = Step(
     key=JobKey,
     function="bergamill.evaluation.robustness:run",
     settings=pair_settings,
+    resources=engine_resources,
     version=2,
     work=_probe_robustness_work,
 )

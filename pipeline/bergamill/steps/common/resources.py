@@ -90,3 +90,9 @@ def alignment_resources(config: Config) -> Resources:
 def one_model_resources(config: Config) -> Resources:
     """Return the resources of a job that runs one model on a dev or test set, on a CPU."""
     return Resources(mem_mb=model_memory(config), runtime=Amount(60))
+
+
+def engine_resources(config: Config) -> Resources:
+    """Return the resources of a job that translates some thousand sentences in the engine, with a process a core."""
+    memory = replace(model_memory(config), per_thread=100)
+    return Resources(mem_mb=memory, runtime=Amount(60), cores="training", max_cores=6)
