@@ -13,7 +13,7 @@ import ctranslate2
 import pytest
 import torch
 
-from bergamill.config.options import Decoding
+from bergamill.config.options import Decoding, Shape
 from bergamill.config.settings import DecodeSettings
 from bergamill.errors import UserError
 from bergamill.nmt import machine_check, runtime
@@ -21,8 +21,10 @@ from bergamill.nmt.batches import Batch
 from bergamill.nmt.decode import translation
 from bergamill.nmt.decode.search import search_batch
 from bergamill.nmt.models import quantization
+from bergamill.nmt.models.layout_choice import training_layout
 from bergamill.nmt.models.plain_layout import PlainLayout
 from bergamill.nmt.models.tight_layout import TightLayout
+from bergamill.nmt.models.triton_layout import TritonLayout
 from bergamill.nmt.models.weights import to_stored
 from bergamill.nmt.train import validation
 from bergamill.nmt.train.process_group import ProcessGroup
@@ -80,6 +82,25 @@ def test_the_machine_check_refuses_kernels_that_give_wrong_gradients(monkeypatch
 
     with pytest.raises(UserError, match=r"gradients are off by \d+%"):
         machine_check.try_pytorch(gpus=0)
+
+
+def test_a_card_on_which_tritons_kernels_fail_trains_without_them(tmp_path, monkeypatch, caplog):
+    def fail(*_, **__):
+        raise RuntimeError("operation not permitted when stream is capturing\nSearch for it")
+
+    card = torch.device("cuda", 0)
+    monkeypatch.setenv("BERGAMILL_CACHE", str(tmp_path))
+    monkeypatch.setattr(torch.cuda, "get_device_capability", lambda _: (8, 6))
+    monkeypatch.setattr(torch.cuda, "get_device_name", lambda _: "new card")
+    monkeypatch.setattr(machine_check, "_update_and_translate", fail)
+    assert training_layout(card, Shape()) is TritonLayout
+
+    machine_check._try_triton(card)
+
+    assert training_layout(card, Shape()) is PlainLayout
+    assert "when stream is capturing; to try again, delete" in caplog.text
+    monkeypatch.setattr(torch.cuda, "get_device_name", lambda _: "another card")
+    assert training_layout(card, Shape()) is TritonLayout
 
 
 def test_the_machine_check_trains_in_all_of_a_jobs_processes(tmp_path):

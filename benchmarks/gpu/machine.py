@@ -10,7 +10,7 @@ import torch
 from benchmarks.gpu.runner import SkippedError, Trial, require
 from bergamill.nmt import runtime
 from bergamill.nmt.machine_check import measure_card, try_pytorch
-from bergamill.nmt.models.layout_choice import triton_obstacle
+from bergamill.nmt.models.layout_choice import failure_note, triton_obstacle
 from bergamill.nmt.train import optimizer, trainer
 
 CPU = torch.device("cpu")
@@ -46,5 +46,7 @@ def machine_check(trial: Trial) -> str:
     assert device
     if trial.is_rehearsal:
         return "it trained and translated with each kind of model"
+    obstacle = triton_obstacle(device)
+    require(not failure_note(device).exists(), str(obstacle))
     card = measure_card(device)
     return f"{card.matrix_rate:.0f} TFLOP/s in a large product, and {card.small_student_rate:,.0f} pieces/s for medium"

@@ -21,7 +21,7 @@ from bergamill.nmt import runtime
 from bergamill.nmt.batches import Batch, Example
 from bergamill.nmt.decode.search import search
 from bergamill.nmt.models.architecture import Architecture
-from bergamill.nmt.models.layout_choice import triton_obstacle
+from bergamill.nmt.models.layout_choice import failure_note, triton_obstacle
 from bergamill.nmt.models.model import Model
 from bergamill.nmt.models.packed_layout import PackedLayout
 from bergamill.nmt.models.plain_layout import PlainLayout
@@ -29,6 +29,7 @@ from bergamill.nmt.models.transformer import Transformer
 from bergamill.nmt.models.weights import build_model, to_stored
 from bergamill.nmt.train.process_group import ProcessGroup
 from bergamill.nmt.train.trainer import Trainer
+from bergamill.text.atomic import write_text
 from bergamill.toolchain.speed import Card
 from bergamill.vocab import sentence_piece
 from bergamill.vocab.pieces import Vocab, Vocabs
@@ -40,7 +41,7 @@ _SMALL = Training.model_validate(_MEDIUM | {"dim-rnn": 32, "enc-depth": 1, "dec-
 # Each needs kernels of its own.
 _KINDS: dict[str, dict[str, Any]] = {
     "teacher": {},
-    "student": {"transformer_decoder_autoreg": "rnn", "guided_alignment_weight": 0.1},
+    "student": {"transformer_decoder_autoreg": "rnn", "guided_alignment_weight": 0.1, "optimizer": "muon"},
     "backward": {"type": "s2s"},
 }
 _BEAM = Decoding(beam_size=2)
@@ -67,11 +68,13 @@ def _trainer(model: Model, options: Training, group: ProcessGroup, layout: type[
     return Trainer(model, settings, group, layout=layout)
 
 
-def _update_and_translate(kind: str, device: torch.device, group: ProcessGroup) -> None:
+def _update_and_translate(
+    kind: str, device: torch.device, group: ProcessGroup, layout: type[PackedLayout] | None
+) -> None:
     vocabs, examples = _vocabs_and_examples()
     options = _SMALL.model_copy(update=_KINDS[kind])
     batch = Batch.of(examples)
-    trainer = _trainer(build_model(options, vocabs).to(device), options, group)
+    trainer = _trainer(build_model(options, vocabs).to(device), options, group, layout)
     # A card records the second update, and replays the third. In float16, the loss's scale may have to fall first.
     for _ in range(8):
         trainer.update([batch] * group.size)
@@ -88,15 +91,19 @@ def _update_and_translate(kind: str, device: torch.device, group: ProcessGroup) 
         search([trainer.smoothed], [example.src for example in examples], _BEAM)
 
 
+def _first_line(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0]
+
+
 @contextmanager
 def _explaining_failure(action: str) -> Iterator[None]:
     try:
         yield
     except UserError:
         raise
-    except Exception as error:  # Triton's compiler and the driver raise kinds of their own
+    except Exception as error:  # the driver raises several kinds
         log.info("The trial failed.", exc_info=error)
-        cause = str(error).strip().partition("\n")[0]
+        cause = _first_line(error)
         raise UserError(
             f"PyTorch {torch.__version__} cannot {action} ({cause}). Install a build of it that supports this card and"
             " its driver; see docs/gpu.md."
@@ -115,7 +122,7 @@ def _sum_across(device: torch.device) -> ProcessGroup:
             raise RuntimeError("the sum is wrong")
     except RuntimeError as error:
         log.info("The trial failed.", exc_info=error)
-        cause = str(error).partition("\n")[0]
+        cause = _first_line(error)
         raise UserError(
             f"The job's cards cannot sum their gradients ({cause}). Try NCCL_P2P_DISABLE=1 in the profile's precommand,"
             " or set its gpus_per_training to 1."
@@ -132,13 +139,28 @@ def try_pytorch(gpus: int) -> torch.device | None:
         device = runtime.prepare(1, gpus, int(os.environ.get("LOCAL_RANK", 0)))
         torch.ones(1, device=device).cpu()
     group = _sum_across(device)
-    if gpus and group.is_main and (obstacle := triton_obstacle(device)):
-        log.warning("Training will be several times slower, since %s. See docs/gpu.md.", obstacle)
     for kind in _KINDS:
         with _explaining_failure(f"train a {kind} model on {device}"):
-            _update_and_translate(kind, device, group)
+            _update_and_translate(kind, device, group, PlainLayout if gpus else None)
     group.leave()
-    return device if group.is_main else None
+    if not group.is_main:
+        return None
+    if gpus:
+        _try_triton(device)
+    return device
+
+
+def _try_triton(device: torch.device) -> None:
+    """Train with the kernels and their graphs. If that fails, leave a note by which trainings do without them."""
+    if not triton_obstacle(device):
+        try:
+            for kind in _KINDS:
+                _update_and_translate(kind, device, ProcessGroup(), layout=None)
+        except Exception as error:  # Triton's compiler raises kinds of its own
+            log.info("The trial failed.", exc_info=error)
+            write_text(failure_note(device), _first_line(error))
+    if obstacle := triton_obstacle(device):
+        log.warning("Training will be slower, since %s. See docs/gpu.md.", obstacle)
 
 
 def finished_time(device: torch.device) -> float:

@@ -87,7 +87,8 @@ def make_adam(parameters: list[nn.Parameter], options: Training, factor: float) 
 
 
 def step_adam(adam: torch.optim.Optimizer, rate: Rate) -> None:
-    adam.param_groups[0].update(lr=rate, capturable=isinstance(rate, Tensor))
+    is_recorded = isinstance(rate, Tensor) and torch.cuda.is_current_stream_capturing()
+    adam.param_groups[0].update(lr=rate, capturable=is_recorded)
     adam.step()
 
 
