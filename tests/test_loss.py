@@ -5,11 +5,12 @@ import math
 import random
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 import torch
 import torch.nn.functional as F
 
-from bergamill.config.options import Training
+from bergamill.config.options import Shape, Training
 from bergamill.nmt.batches import Batch, Example
 from bergamill.nmt.models import quantization
 from bergamill.nmt.models.loss import TrainingLoss, alignment_loss
@@ -19,6 +20,7 @@ from bergamill.nmt.models.tight_layout import TightLayout
 from bergamill.nmt.models.transfer import to_tensors
 from bergamill.nmt.models.transformer import Transformer
 from bergamill.nmt.models.triton_layout import TritonLayout
+from bergamill.study.language_model import LanguageModel
 from bergamill.vocab.pieces import EOS
 from test_models import each_kind, gradients, random_model
 
@@ -145,6 +147,15 @@ def test_with_alphas_the_loss_is_that_of_a_model_with_rounded_inputs(layout, voc
 
     assert fast.item() != pytest.approx(plain_loss(model, batch).item(), rel=1e-3)
     assert_same(fast, model, plain_loss(rounding, batch), rounding, 5e-5)
+
+
+def test_a_masked_language_model_is_scored_at_its_masks_alone():
+    model = LanguageModel(Shape(dim_emb=8, transformer_heads=2, transformer_dim_ffn=8, enc_depth=1), 9, causal=False)
+    ids = np.array([[2, 3, 4, 5], [6, 7, 8, 0]])
+    is_masked = np.array([[0, 1, 0, 0], [1, 0, 0, 0]], bool)
+    batch = Batch(ids, ids > 0, ids, is_masked, np.zeros((0, 3), np.int64))
+
+    assert_same(loss_of(model, [batch]), model, plain_loss(model, batch), model, 5e-5)
 
 
 def looking_as(weights):

@@ -38,7 +38,7 @@ def test_a_run_ends_when_more_time_would_not_help_and_keeps_its_choices(tmp_path
     assert not jobs_run_since(folder, finished)
 
     # What the report advises if a model that has had all its updates was still improving.
-    tree["marian-args"]["training-student"] = {"after-batches": updates + 10}
+    tree["marian-args"] = {"training-student": {"after-batches": updates + 10}}
     config.write_text(yaml.safe_dump(tree))
     run(config)
     assert read_json(folder / "models/student/training.json")["updates"] == updates + 10

@@ -112,7 +112,8 @@ class TrainingLoss:
         src_mask = src_padding.padded(torch.ones_like(pairs.src[:, None], dtype=torch.bool))[..., 0]
         with torch.autocast(src.device.type, self.dtype, enabled=self.dtype != torch.float32):
             hidden = self.model(src, src_mask, trg_padding.padded(pairs.trg[:, None])[..., 0])
-        return trg_padding.packed(hidden)
+        # A masked language model has outputs past the last one that is scored.
+        return trg_padding.packed(hidden[:, : trg_padding.length])
 
     def _cross_entropy(self, hidden: Tensor, pairs: PackedPairs) -> Tensor:
         output = self.model.output
