@@ -9,6 +9,7 @@ import sys
 import tempfile
 from collections import deque
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import NamedTuple
@@ -28,6 +29,7 @@ DRY_RUN_OPTIONS = frozenset({"-n", "--dry-run", "--dryrun"})
 _VERBOSE_OPTIONS = DRY_RUN_OPTIONS | {"-p", "--printshellcmds", "--verbose", "--report", "--unlock", "--lint"}
 _SNAKEMAKE_MODULE = "bergamill.cli.snakemake_main"
 _KEPT_LINES = 25
+_SIGNAL_SECONDS = 0.5
 _PR_SET_PDEATHSIG = 1
 
 
@@ -102,8 +104,13 @@ def _run_snakemake(options: list[str], given_variables: dict[str, str], planning
             ) as process,
             _pass_signals_to(process, received_signals),
             display.following() if process.stderr else nullcontext(),
+            ThreadPoolExecutor(1) as reader,
         ):
-            hidden_output = _show_messages(process.stdout or process.stderr or (), display)
+            messages = reader.submit(_show_messages, process.stdout or process.stderr or (), display)
+            # Any thread may be handed a signal, and Python heeds it only once this one runs.
+            while not wait([messages], _SIGNAL_SECONDS).done:
+                pass
+            hidden_output = messages.result()
             status = process.wait()
         graph = Graph.model_validate_json(graph_file.read_bytes()) if graph_file.exists() else None
     return Outcome(status, graph, _complaint(hidden_output), received_signals[0] if received_signals else None)
