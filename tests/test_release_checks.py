@@ -89,6 +89,23 @@ def test_a_number_is_kept_by_its_value_in_any_digits():
     assert not is_kept("number", "4711", "Order 4711", "Bestellung 47111", "en", "de")
 
 
+@pytest.mark.parametrize(
+    ("trg", "translation", "kept"),
+    [
+        ("ja", "トムはМоскваが好きだ。", True),
+        ("ja", "ユーザーМосква", True),
+        ("zh", "我喜欢Москва的冬天。", True),
+        ("ko", "나는 Москва를 좋아한다.", True),
+        ("th", "ฉันชอบМоскваมาก", True),
+        ("ja", "トムはМоскваваが好きだ。", False),
+        ("ja", "МоскваはМоскваだ。", False),
+        ("de", "Ich mag Москваer.", False),
+    ],
+)
+def test_a_copied_word_may_touch_the_letters_of_a_language_that_joins_words(trg, translation, kept):
+    assert is_kept("foreign-word", "Москва", "I like Москва.", translation, "en", trg) == kept
+
+
 def test_probes_stand_inside_sentences_and_training_never_makes_their_tokens():
     probes = [probe for kind in get_args(Kind) for probe in make_probes(kind, SENTENCES[:3], "en", "de", 300)]
     maker = TokenMaker([("user name count file", "Datei")], "en", "de", random.Random(0))

@@ -1,12 +1,13 @@
 """The release checks: what each one measures, and how it is judged. They need only a function that translates."""
 
 import random
-import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple
+
+import regex
 
 from bergamill.config.languages import language
 from bergamill.config.schema import ReleaseChecks
@@ -78,7 +79,12 @@ def _count(kind: Kind, token: str, text: str, src: str, code: str) -> int:
         wanted = find_numbers(token, src)
         return sum(not missing_numbers(wanted, [number]) for number in find_numbers(text, code))
     if kind in ("name", "foreign-word"):
-        return len(re.findall(rf"(?<![^\W_]){re.escape(token)}(?![^\W_])", text))
+        # Korean joins particles to a word, and a language without spaces joins everything.
+        scripts = language(code).scripts
+        joining = scripts if "Hang" in scripts or not language(code).has_spaces else ()
+        may_touch = "".join(rf"\p{{scx={script}}}" for script in joining if script != "Latn")
+        stuck = rf"[^\W_{may_touch}]"
+        return len(regex.findall(rf"(?<!{stuck}){regex.escape(token)}(?!{stuck})", text))
     return sum(found.text == token for found in find_verbatim(text, src, code))
 
 
