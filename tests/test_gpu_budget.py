@@ -3,6 +3,7 @@
 import pytest
 
 from bergamill import paths
+from bergamill.config.presets import read_preset
 from bergamill.steps import load_step
 from bergamill.steps.common.cards import with_measured_card
 from bergamill.text.atomic import write_json
@@ -36,6 +37,12 @@ def test_30_million_pairs_and_a_week_on_four_cards_come_close_to_mozillas_recipe
     assert experiment.backtranslate
     assert experiment.corpus_max_sentences is None
     assert experiment.split_chunks >= 16
+
+
+def test_a_production_students_update_is_as_large_as_mozillas():
+    student = read_preset("production")["marian-args"]["training-student"]
+
+    assert 86_000 <= student["mini-batch-words"] * student["optimizer-delay"] <= 257_000
 
 
 def test_such_a_runs_jobs_ask_for_what_they_need(week):

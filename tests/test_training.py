@@ -213,9 +213,13 @@ def test_a_skipped_training_keeps_the_model_that_it_starts_from(files):
     assert np.array_equal(weights(skipped), weights(student))
 
 
-def test_two_processes_learn_what_one_does_from_the_same_batches(files, tmp_path):
+@pytest.mark.parametrize("resumes", [False, True])
+def test_two_processes_learn_what_one_does_from_the_same_batches(resumes, files, tmp_path):
     chosen = settings(optimizer="adam", optimizer_params=(0.9, 0.98, 1e-4), optimizer_delay=3, after_batches=8)
     one, two = files("one", chosen), files("two", chosen)
+    if resumes:
+        with pytest.raises(OutOfTime):
+            train(two | {"deadline": 0})
     script = tmp_path / "train.py"
     script.write_text(
         "from pathlib import PosixPath\nfrom bergamill.config.settings import *\n"

@@ -6,6 +6,7 @@ import random
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from datetime import timedelta
 from typing import Any
 
@@ -57,7 +58,8 @@ _TIMED_UPDATES = 20
 
 def _vocabs_and_examples() -> tuple[Vocabs, list[Example]]:
     rng = random.Random(0)
-    texts = [" ".join(rng.choices(["bolu", "dafi", "gemo", "hiku"], k=length)) for length in (2, 3, 4, 5) * 2]
+    # The longest span several of a kernel's tiles.
+    texts = [" ".join(rng.choices(["bolu", "dafi", "gemo", "hiku"], k=length)) for length in (2, 3, 5, 40) * 2]
     vocabs = Vocabs.of([Vocab(sentence_piece.train(texts, 320, "identity"))])
     return vocabs, [Example(ids, ids, [(0, 0)]) for ids in vocabs.src.encode(texts)]
 
@@ -79,6 +81,8 @@ def _update_and_translate(
     for _ in range(8):
         trainer.update([batch] * group.size)
     trainer.check_divergence()
+    # Other pieces, in the shape that was recorded.
+    batch = replace(batch, src=batch.src // 2, trg=batch.trg // 2)
     on_cpu = build_model(options, vocabs)
     on_cpu.load_state_dict(trainer.model.state_dict())
     exact = options.model_copy(update={"precision": "float32"})
