@@ -63,7 +63,7 @@ def _config(data: Path, options: Training) -> dict[str, Any]:
         "adam_beta2": 0.98,
         "learning_rate": 0.003,
         "decay_method": "cosine",
-        "warmup_steps": min(300, updates // 4),
+        "warmup_steps": updates // 2,
         "max_grad_norm": options.clip_norm,
         "label_smoothing": options.label_smoothing,
         "dropout": [options.transformer_dropout],

@@ -13,7 +13,7 @@ from bergamill.config.options import Training
 
 _PEER_UPDATES = 1250
 # Our rate falls to zero at the end, so each length is a training of its own. These are shares of the peer's updates.
-_SHARES = (0.4, 0.5, 0.65, 0.8, 1, 1.5)
+_SHARES = (0.25, 0.3, 0.35, 0.4, 0.5, 0.65, 0.8, 1, 1.5)
 # Eole has no SSRU, and neither peer gets word links.
 _LIKE_THE_PEERS = {"transformer-decoder-autoreg": "self-attention", "guided-alignment-weight": 0}
 
