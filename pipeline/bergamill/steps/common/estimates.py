@@ -1,6 +1,6 @@
 """Rough costs of work, from counts of operations.
 
-The figures for a CPU are fitted to whole runs on two cores, and those for a GPU to one card: see docs/measurements.md.
+The figures for a CPU are fitted to whole runs on two cores: see docs/measurements.md. Those for a GPU are guesses.
 """
 
 import math
