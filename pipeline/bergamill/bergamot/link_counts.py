@@ -9,8 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bergamill.align.links import Link
-from bergamill.vocab.pieces import EOS
+from bergamill.align.links import Link, parse_links
+from bergamill.align.spans import LinkedPair, Side
+from bergamill.text.streams import Row
+from bergamill.vocab.pieces import EOS, Vocabs
 
 # Small counts wait until they have this many entries together, or a quarter of the total's.
 _FEWEST_TO_ADD = 1_000_000
@@ -48,6 +50,17 @@ def count_links(
         np.concatenate([linked, EOS << 32 | written]), return_index=True, return_counts=True
     )
     return LinkCounts(keys, counts, block_number << 32 | first)
+
+
+def count_row_links(rows: Sequence[Row], vocabs: Vocabs, block_number: int = 0) -> LinkCounts:
+    """Count the same in rows of an aligned corpus, whose links are between words."""
+    sources, src_spans = zip(*vocabs.src.encode_with_spans([row[0] for row in rows]), strict=True)
+    targets, trg_spans = zip(*vocabs.trg.encode_with_spans([row[1] for row in rows]), strict=True)
+    links = []
+    for (src, trg, word_links), *spans in zip(rows, src_spans, trg_spans, strict=True):
+        pair = LinkedPair(Side.of(src), Side.of(trg), parse_links(word_links))
+        links.append(pair.piece_links(*spans, copies_in_order=True))
+    return count_links(sources, targets, links, block_number)
 
 
 def _add(parts: list[LinkCounts]) -> LinkCounts:

@@ -5,10 +5,8 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from bergamill.align.links import parse_links
-from bergamill.align.spans import LinkedPair, Side
 from bergamill.bergamot.corrected_shortlist import widen_shortlist
-from bergamill.bergamot.link_counts import LinkCounts, count_links, total
+from bergamill.bergamot.link_counts import LinkCounts, count_row_links, total
 from bergamill.bergamot.shortlist_file import BEST, read_shortlist, shortlist_bytes
 from bergamill.nmt.models.pretrained_folder import SHORTLIST
 from bergamill.text.atomic import write_bytes
@@ -22,13 +20,7 @@ _BLOCK_LINES = 5000
 
 def _count_block(block: tuple[int, list[Row]], vocabs: Vocabs) -> LinkCounts:
     number, rows = block
-    sources, src_spans = zip(*vocabs.src.encode_with_spans([row[0] for row in rows]), strict=True)
-    targets, trg_spans = zip(*vocabs.trg.encode_with_spans([row[1] for row in rows]), strict=True)
-    links = []
-    for (src, trg, word_links), *spans in zip(rows, src_spans, trg_spans, strict=True):
-        pair = LinkedPair(Side.of(src), Side.of(trg), parse_links(word_links))
-        links.append(pair.piece_links(*spans, copies_in_order=True))
-    return count_links(sources, targets, links, number)
+    return count_row_links(rows, vocabs, number)
 
 
 def with_copies_and_capitals(
