@@ -2,9 +2,7 @@
 
 import json
 import logging
-import re
 import shutil
-from dataclasses import replace
 from pathlib import Path
 
 import yaml
@@ -23,25 +21,21 @@ from bergamill.data.importing import sound_rows
 from bergamill.errors import UserError
 from bergamill.nmt.models.marian_options import is_marians_rnn, unexportable_kind
 from bergamill.nmt.models.npz import StoredModel
-from bergamill.nmt.models.pretrained_folder import CHECKPOINT, MODEL, RECORD, SHORTLIST, own_vocabs
+from bergamill.nmt.models.pretrained_folder import CHECKPOINT, RECORD, SHORTLIST, own_vocabs, write_with_vocabs
 from bergamill.pretrained import marian
 from bergamill.pretrained.model_folder import Folder, content, folder_at
-from bergamill.pretrained.vocabularies import read_vocab, with_vocabs
+from bergamill.pretrained.vocabularies import are_own_vocabs, read_vocab, with_vocabs
 from bergamill.text.atomic import atomic_path, write_bytes, write_json
 from bergamill.text.streams import write_rows
 from bergamill.text.tally import Tally
-from bergamill.vocab.pieces import OWN_VOCABS, Vocabs
+from bergamill.vocab.pieces import Vocabs
 
 log = logging.getLogger(__name__)
 
 
 def _check_fit(model: StoredModel, vocabs: Vocabs, source: Source, settings: GivenModelSettings) -> None:
     """Raise unless the model goes with its vocabularies, and with the languages and the role that it is given for."""
-    joint = model.weights.get("Wemb", ())
-    sizes = [len(model.weights.get(name, joint)) for name in ("encoder_Wemb", "decoder_Wemb")]
-    # Only our own models record their vocabularies.
-    has_other_vocabs = bool(model.vocab_sums) and list(model.vocab_sums) != [vocab.sha256 for vocab in vocabs]
-    if has_other_vocabs or sizes != [len(vocab) for vocab in vocabs]:
+    if not are_own_vocabs(model, vocabs):
         raise UserError(
             f"{source.name} was trained with another vocabulary, or translates the other way; it would give nonsense."
             f" Give a {'-'.join(settings.languages)} model with its own vocabulary."
@@ -80,26 +74,12 @@ def _check_kind(model: StoredModel, source: Source, settings: GivenModelSettings
     from_stored(model, source.name)
 
 
-def _check_sums(folder: Folder, model: Source, vocabs: Vocabs, shortlist: NamedContent | None) -> None:
-    """Raise if the model is an export's, and its files are not those that the export's registry lists."""
-    registry = folder.registry_of(model)
-    if registry:
-        named_vocabs = [NamedContent(f"The vocabulary of {model.name}", vocab.proto) for vocab in vocabs]
-        registry.check(NamedContent(model.name, content(model)), named_vocabs, shortlist)
-
-
 def _updates_so_far(folder: Folder) -> int:
     if record := folder.find(["training.json"]):
         return json.loads(content(record))["updates"]
     if record := folder.find(["model.npz.progress.yml"]):
         return int(yaml.safe_load(content(record))["batches"])
     raise UserError(f"{folder.name} has no training.json or model.npz.progress.yml to continue from. Set `mode: init`.")
-
-
-def _languages_in_name(source: Source) -> list[str]:
-    """Return the two languages in a released model's file name, or none for another name."""
-    match = re.search(r"model\.([a-z]{2})([a-z]{2})\.intgemm[^/]*$", source.name)
-    return list(match.groups()) if match else []
 
 
 def _import_progress(folder: Folder, output: Path) -> int:
@@ -118,15 +98,12 @@ def _import_marian_model(settings: GivenModelSettings, places: Places, output: P
         # Marian's count of updates belongs to its last checkpoint.
         prefers_last = given.mode == "continue"
         model, source = marian.read_model(folder, "".join(settings.languages), prefers_last)
-        model = replace(model, languages=model.languages or _languages_in_name(source))
         _check_kind(model, source, settings)
-        model, vocabs = with_vocabs(model, folder, settings)
+        model, vocabs = with_vocabs(model, folder, settings.languages, given.vocabs, settings.run_vocabs)
         _check_fit(model, vocabs, source, settings)
         shortlist = _find_shortlist(folder, settings) if settings.is_student else None
-        _check_sums(folder, source, vocabs, shortlist)
-        model.write(output / MODEL, vocabs)
-        for name, vocab in zip(OWN_VOCABS, vocabs, strict=True):
-            write_bytes(output / name, vocab.proto)
+        marian.check_sums(folder, source, vocabs, shortlist)
+        write_with_vocabs(output, model, vocabs)
         updates = _import_progress(folder, output) if given.mode == "continue" else 0
         write_json(output / RECORD, {"source": source.name, "prefix": given.prefix, "updates": updates})
         if shortlist:

@@ -1,6 +1,7 @@
 """Read a Marian model, as floats or in 8 bits."""
 
 import io
+import re
 import struct
 import zipfile
 from dataclasses import replace
@@ -9,11 +10,13 @@ import numpy as np
 import yaml
 
 from bergamill.bergamot.model_file import float_model
+from bergamill.bergamot.registry import NamedContent
 from bergamill.data.formats.source import Source
 from bergamill.errors import UserError
 from bergamill.nmt.models.marian_options import is_early_pre_norm, unsupported_option
 from bergamill.nmt.models.npz import StoredModel
 from bergamill.pretrained.model_folder import Folder, content
+from bergamill.vocab.pieces import Vocabs
 
 _METRICS = ("chrf", "ce-mean-words", "bleu-detok", "perplexity")
 _BEST_CHECKPOINTS = [f"{stem}model.npz.best-{metric}.npz" for stem in ("final.", "") for metric in _METRICS]
@@ -42,6 +45,12 @@ def _check_config(model: StoredModel, name: str) -> None:
         )
 
 
+def _languages_in_name(source: Source) -> list[str]:
+    """Return the two languages in a released model's file name, or none for another name."""
+    match = re.search(r"model\.([a-z]{2})([a-z]{2})\.intgemm[^/]*$", source.name)
+    return list(match.groups()) if match else []
+
+
 def read_model(folder: Folder, pair: str = "", prefers_last: bool = False) -> tuple[StoredModel, Source]:
     """Return the folder's model with float32 weights, and the file that it came from.
 
@@ -64,4 +73,12 @@ def read_model(folder: Folder, pair: str = "", prefers_last: bool = False) -> tu
     if not all(weight.dtype.kind == "f" and np.isfinite(weight).all() for weight in model.weights.values()):
         raise UserError(f"{source.name} has weights that are not finite numbers. Give another checkpoint.")
     weights = {name: weight.astype(np.float32) for name, weight in model.weights.items()}
-    return replace(model, weights=weights), source
+    return replace(model, weights=weights, languages=model.languages or _languages_in_name(source)), source
+
+
+def check_sums(folder: Folder, model: Source, vocabs: Vocabs, shortlist: NamedContent | None = None) -> None:
+    """Raise if the model is an export's, and its files are not those that the export's registry lists."""
+    registry = folder.registry_of(model)
+    if registry:
+        named_vocabs = [NamedContent(f"The vocabulary of {model.name}", vocab.proto) for vocab in vocabs]
+        registry.check(NamedContent(model.name, content(model)), named_vocabs, shortlist)

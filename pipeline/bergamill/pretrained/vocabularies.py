@@ -8,7 +8,6 @@ from dataclasses import replace
 import yaml
 from sentencepiece import sentencepiece_model_pb2 as spm
 
-from bergamill.config.settings import GivenModelSettings
 from bergamill.data.downloads import source_at
 from bergamill.data.formats.source import Source
 from bergamill.errors import UserError
@@ -130,7 +129,7 @@ def _with_listed_vocabs(model: StoredModel, folder: Folder) -> tuple[StoredModel
     return _reordered(model, *orders), Vocabs.of(vocabs)
 
 
-def _find_sentencepiece_models(folder: Folder, languages: tuple[str, str]) -> list[Source]:
+def _find_sentencepiece_models(folder: Folder, languages: Sequence[str]) -> list[Source]:
     """Return the folder's source and target vocabularies, as Mozilla or HPLT names them, or nothing."""
     src, trg = languages
     joint = ["vocab.spm", f"vocab.{src}{trg}.spm", f"vocab.{trg}{src}.spm", "vocab.????*.spm"]
@@ -144,18 +143,29 @@ def _find_sentencepiece_models(folder: Folder, languages: tuple[str, str]) -> li
     return found
 
 
-def with_vocabs(model: StoredModel, folder: Folder, settings: GivenModelSettings) -> tuple[StoredModel, Vocabs]:
+def are_own_vocabs(model: StoredModel, vocabs: Vocabs) -> bool:
+    """Tell whether the model may have been trained with them. Only our own models record their vocabularies."""
+    if model.vocab_sums and list(model.vocab_sums) != [vocab.sha256 for vocab in vocabs]:
+        return False
+    joint = model.weights.get("Wemb", ())
+    sizes = [len(model.weights.get(name, joint)) for name in ("encoder_Wemb", "decoder_Wemb")]
+    return sizes == [len(vocab) for vocab in vocabs]
+
+
+def with_vocabs(
+    model: StoredModel, folder: Folder, languages: Sequence[str], named: Sequence[str], run_vocabs: Sequence[str] = ()
+) -> tuple[StoredModel, Vocabs]:
     """Return the model with its vocabularies: those that are named for it, or beside it, or `continuation.vocab`."""
-    sources = [source_at(location, folder.places) for location in settings.given.vocabs]
+    sources = [source_at(location, folder.places) for location in named]
     if not sources and (listed := _with_listed_vocabs(model, folder)):
         return listed
-    sources = sources or _find_sentencepiece_models(folder, settings.languages)
-    if not sources and settings.run_vocabs:
+    sources = sources or _find_sentencepiece_models(folder, languages)
+    if not sources and run_vocabs:
         log.warning("%s has no vocabulary, so continuation.vocab is taken to be its own.", folder.name)
-        sources = [source_at(location, folder.places) for location in settings.run_vocabs]
+        sources = [source_at(location, folder.places) for location in run_vocabs]
     if not sources:
         raise UserError(
-            f"{folder.name} has no vocab.spm or vocab.{settings.languages[0]}.spm, and a model is of no use without"
+            f"{folder.name} has no vocab.spm or vocab.{languages[0]}.spm, and a model is of no use without"
             " its own vocabulary. Put it there, or name it with `vocabs` beside `url`."
         )
     return model, Vocabs.of([read_vocab(source) for source in sources])

@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from bergamill.config.settings import ModelOrigin
-from bergamill.text.atomic import read_json
+from bergamill.nmt.models.npz import StoredModel
+from bergamill.text.atomic import read_json, write_bytes
 from bergamill.vocab.pieces import OWN_VOCABS, Vocabs
 
 RECORD = "given.json"
@@ -28,6 +29,12 @@ def source_prefix(model: Path, origin: ModelOrigin) -> str:
 def own_vocabs(folder: Path) -> Vocabs:
     """Return the vocabularies in a given model's folder: of what it reads, and of what it writes."""
     return Vocabs.load([folder / name for name in OWN_VOCABS])
+
+
+def write_with_vocabs(folder: Path, model: StoredModel, vocabs: Vocabs) -> None:
+    model.write(folder / MODEL, vocabs)
+    for name, vocab in zip(OWN_VOCABS, vocabs, strict=True):
+        write_bytes(folder / name, vocab.proto)
 
 
 def load_vocabs(vocabs: list[Path], origin: ModelOrigin, backward: bool) -> Vocabs:
