@@ -12,6 +12,15 @@ rule take_model:
         COMMAND
 
 
+rule take_parent:
+    """Bring the model of another pair that the run starts from into its folder."""
+    output:
+        folder=directory(paths.PARENT),
+    localrule: True
+    shell:
+        COMMAND
+
+
 rule take_corpus:
     """Bring a corpus that the run is given into its folder."""
     output:

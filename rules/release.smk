@@ -94,6 +94,7 @@ rule export_model:
         student=files.model("student-finetuned"),
         checks=paths.RELEASE_CHECKS,
         scores=paths.SCORES,
+        parent=files.given_parent(),
     output:
         summary=paths.EXPORT_SUMMARY,
     params:

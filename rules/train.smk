@@ -37,6 +37,18 @@ rule train_backward:
         COMMAND
 
 
+rule adapt_parent:
+    """Give the parent embeddings for the run's vocabulary."""
+    input:
+        parent=paths.PARENT,
+        vocabs=files.vocabs(),
+        aligned=paths.aligned(files.first_aligned()),
+    output:
+        adapted=paths.ADAPTED_PARENT,
+    shell:
+        COMMAND
+
+
 rule encode_for_teacher:
     """Shuffle, augment and encode one of the teachers' corpora into shards."""
     input:
@@ -61,6 +73,7 @@ rule train_teacher:
         weights=files.training_weights(),
         dev=paths.DEV,
         vocabs=files.teacher_vocabs,
+        parent=files.adapted_parent("teacher-1"),
         start_from=files.teacher_start,
         after=files.before_paced_training() + files.trials("teacher"),
     output:
@@ -96,6 +109,7 @@ rule train_student:
         weights=files.training_weights(),
         dev=paths.DEV,
         vocabs=files.vocabs(),
+        parent=files.adapted_parent("student"),
         start_from=files.student_start(),
         after=files.before_paced_training(),
     output:

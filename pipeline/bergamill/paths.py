@@ -172,6 +172,12 @@ def given_model(model: str = "{model}") -> str:
     return f"given/{model}"
 
 
+PARENT = given_model("parent")
+PARENT_RECORD_NAME = "parent.json"
+# The parent's weights, with embeddings for the run's vocabulary.
+ADAPTED_PARENT = "parent/model.npz"
+
+
 def trial(model: str = "{model}") -> str:
     """Return the record of how the given `teacher` or `backward` model translated a few dev sentences."""
     return f"evaluation/trial.{model}.json"

@@ -14,6 +14,7 @@ from bergamill.bergamot.model_file import FLOAT32, Item, marian_config, read_ite
 from bergamill.bergamot.registry import REGISTRY
 from bergamill.bergamot.shortlist_file import BEST, FIRST
 from bergamill.config.languages import bcp47
+from bergamill.config.parent import ParentRecord
 from bergamill.config.presets import SHAPE_KEYS, STUDENT_SHAPES
 from bergamill.config.schema import Config
 from bergamill.config.settings import ExportSettings, Languages
@@ -178,6 +179,7 @@ def run(
     dataset_stats: list[Path],
     training: Path,
     summary: Path,
+    parent: Path | None = None,
 ) -> None:
     """Write the export. Its folder changes only once the engine has translated with the new files."""
     check_results: list[CheckResult] = read_json(checks)
@@ -198,6 +200,7 @@ def run(
         scores=scores,
         checks=check_results,
         dataset_stats=dataset_stats,
+        parent=ParentRecord.read(parent) if parent else None,
         note=read_json(training).get("note", "") if training.exists() else "",
     )
     with tempfile.TemporaryDirectory() as scratch:

@@ -12,6 +12,7 @@ from bergamill import paths
 from bergamill.bergamot.front_matter import front_matter
 from bergamill.config.languages import bcp47
 from bergamill.config.layout import Layout
+from bergamill.config.parent import ParentRecord
 from bergamill.config.public_names import PublicNames, public_license
 from bergamill.config.schema import Config
 from bergamill.text.atomic import read_json
@@ -88,6 +89,17 @@ def _license_paragraph(license_name: str | None) -> str:
     return "None is stated (`experiment.license` in the config states one). The licences of its data may bind it."
 
 
+def _parent_paragraph(config: Config, parent: ParentRecord, names: PublicNames) -> str:
+    given = config.continuation.models.parent
+    assert given
+    license_name = given.license or parent.license
+    stated = f"is {public_license(license_name)}" if license_name else "is not known"
+    return escape(
+        f"Its training started from the weights of {parent.name or names.of(given.url)}, {parent.describe()}."
+        f" That model's licence {stated}. That licence, and those of that model's data, may bind this one."
+    )
+
+
 def model_card(
     config: Config,
     *,
@@ -96,6 +108,7 @@ def model_card(
     scores: Path,
     checks: list[CheckResult],
     dataset_stats: list[Path],
+    parent: ParentRecord | None = None,
     note: str = "",
 ) -> str:
     """Return the model card as Markdown."""
@@ -112,6 +125,7 @@ def model_card(
         " It knows text like its data, and can be wrong while it reads well.",
         "## Licence",
         _license_paragraph(experiment.license),
+        _parent_paragraph(config, parent, names) if parent else "",
         "## Use",
         _USAGE,
         "## Data",

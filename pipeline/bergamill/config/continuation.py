@@ -92,10 +92,24 @@ class GivenModel(Section):
         return [location for location in (self.examples, self.glossary) if location]
 
 
+class Parent(Section):
+    """A model of another language pair, whose weights the run's models start from."""
+
+    url: str
+    vocabs: Annotated[Locations, Field(max_length=2)] = ()
+    license: str | None = None
+
+
 class GivenModels(Section):
     backwards: GivenModel | None = None
     teacher: GivenModel | None = None
     student: GivenModel | None = None
+    parent: Parent | None = None
+
+    @property
+    def in_roles(self) -> list[GivenModel]:
+        """Return those that take the place of one of the run's own models."""
+        return [model for model in (self.backwards, self.teacher, self.student) if model]
 
     @model_validator(mode="after")
     def _check_single_models(self) -> Self:
@@ -104,6 +118,8 @@ class GivenModels(Section):
                 raise ValueError(f"{name} has {len(model.urls)} urls. Keep one.")
         if self.student and self.student.type != "default":
             raise ValueError("the engine cannot run such a student. Give that model as the teacher.")
+        if self.student and self.parent:
+            raise ValueError("student and parent both say what the student starts from. Keep one.")
         return self
 
 
@@ -194,9 +210,10 @@ class Continuation(Section):
     def locations(self) -> list[str]:
         """Return every path, address and Hugging Face name in the section."""
         locations = list(self.replay.corpora) if self.replay else []
-        for _, model in self.models:
-            if model:
-                locations += [*model.urls, *model.vocabs, *model.prompt_files]
+        for model in self.models.in_roles:
+            locations += [*model.urls, *model.vocabs, *model.prompt_files]
+        if parent := self.models.parent:
+            locations += [parent.url, *parent.vocabs]
         corpora = [corpus for _, corpus in self.corpora]
         for sides in [self.vocab, *corpora]:
             if sides:

@@ -161,6 +161,11 @@ GivenModels:
   backwards: The model that translates from the target language to the source.
   teacher: The model whose translations the student learns from.
   student: A float student, or an 8-bit export.
+  parent: A model of another language pair, whose shape and weights the student starts from.
+Parent:
+  url: An export, a run's folder, or a Marian model's folder, file, archive or address.
+  vocabs: Its vocabularies, the source's first, if they are not beside it.
+  license: Its licence, for the model card, if its own card does not state one.
 GivenModel:
   urls: Folders, files, archives or addresses, one for each teacher; or a Hugging Face name, or a server. `url` takes one.
   mode: Whether to use it as it is, go on with its training schedule, or train afresh from its weights.

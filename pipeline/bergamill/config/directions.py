@@ -44,7 +44,7 @@ def _reverse_arguments(config: Config) -> MarianArgs:
 
 def _reverse_continuation(given: Continuation) -> Continuation:
     vocab = _exchanged(given.vocab, "src", "trg") if given.vocab else None
-    return given.model_copy(update={"vocab": vocab, "models": GivenModels()})
+    return given.model_copy(update={"vocab": vocab, "models": GivenModels(parent=given.models.parent)})
 
 
 def reverse_of(config: Config) -> Config:

@@ -153,6 +153,16 @@ class Layout:
         given = self.config.continuation.models
         return self.config.experiment.student_from_teacher and self.distils and not (given.teacher or given.student)
 
+    def starts_from_parent(self, model: str) -> bool:
+        """Tell whether a model takes the parent's shape and weights. A teacher does if it has the student's width."""
+        given = self.config.continuation
+        if not given.models.parent or given.model(model):
+            return False
+        arguments = self.config.marian_args
+        if model.startswith("teacher-"):
+            return self.distils and arguments.training_teacher.dim_emb == arguments.training_student.dim_emb
+        return model == "student"
+
     @property
     def starts_from_first_direction(self) -> bool:
         """Tell whether the models start from the first direction's weights, which takes a joint vocabulary."""

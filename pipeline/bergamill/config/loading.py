@@ -15,6 +15,7 @@ from bergamill.config.history import continue_history, inherited_budget_plan, re
 from bergamill.config.layout import Layout
 from bergamill.config.local_files import local_content, opuscleaner_filters
 from bergamill.config.mozilla import in_our_terms
+from bergamill.config.parent import without_student_shape
 from bergamill.config.presets import Tree, fill_in, overlay
 from bergamill.config.related import with_related_apart
 from bergamill.config.schema import Config, Preset
@@ -151,8 +152,9 @@ def _in_our_terms(path: Path, layers: Layers) -> tuple[WrittenConfig, Sequence[s
         tree, ignored = in_our_terms(tree)
     except UserError as error:
         raise UserError(f"{path}: {error}") from error
+    tree, overruled = without_student_shape(tree)
     name = experiment.get("preset") or ("laptop" if experiment.get("time-budget") else "production")
     if name not in get_args(Preset):
         raise UserError(f"{path}: experiment.preset is {name!r}, but must be one of {', '.join(get_args(Preset))}.")
     written = WrittenConfig(path, overlay(tree, {"experiment": {"preset": name}}), preset_with_defaults(name))
-    return _with_auto_left_open(written), [*layers.ignored, *ignored]
+    return _with_auto_left_open(written), [*layers.ignored, *ignored, *overruled]

@@ -5,6 +5,7 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
+from bergamill import paths
 from bergamill.config.datasets import LANG3, Dataset, Places, file_safe, is_address
 from bergamill.config.languages import language
 from bergamill.config.norm_table import read_norm_table
@@ -39,6 +40,11 @@ def local_files(dataset: Dataset, languages: tuple[str, ...], places: Places) ->
                 + _three_letter_hint(dataset, languages)
             ) from error
     return files
+
+
+def export_if_run(path: Path) -> Path:
+    """Return the path of a given model. A run's folder stands for its export."""
+    return path / paths.EXPORT if (path / paths.FORMAT).exists() else path
 
 
 def _model_files_in(folder: Path) -> list[Path]:
@@ -100,8 +106,8 @@ def _norm_table_file(config: Config) -> dict[str, Path]:
 def _possible_hub_names(config: Config) -> list[str]:
     """Return the model locations that are Hugging Face names unless a folder has that name."""
     names = [name for name in (config.experiment.bicleaner.model, config.experiment.comet_model) if name]
-    for _, model in config.continuation.models:
-        if model and model.type == "huggingface":
+    for model in config.continuation.models.in_roles:
+        if model.type == "huggingface":
             names += model.urls
     return names
 
@@ -113,7 +119,7 @@ def _model_files(config: Config) -> dict[str, Path]:
     for location in [*config.continuation.locations(), *hub_names]:
         if is_address(location):
             continue
-        path = config.places.path(location)
+        path = export_if_run(config.places.path(location))
         if path.exists():
             files[location] = path
         elif location not in hub_names:

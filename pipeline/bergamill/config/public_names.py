@@ -22,6 +22,7 @@ _PUBLIC_PLACES = (
     "api.openai.com/", "data.hplt-project.org/", "data.statmt.org/", "dl.fbaipublicfiles.com/", "github.com/",
     "huggingface.co/", "object.pouta.csc.fi/OPUS-", "object.pouta.csc.fi/Tatoeba-", "opus.nlpl.eu/",
     "pontoon.mozilla.org/", "raw.githubusercontent.com/", "statmt.org/", "zenodo.org/record",
+    "storage.googleapis.com/moz-fx-translations-data--303e-prod-translations-data/",
 )  # fmt: skip
 _PUBLIC_ADDRESS = re.compile(rf"https?://(www\.)?({'|'.join(map(re.escape, _PUBLIC_PLACES))})[\w./\[\]%+-]*")
 _SUFFIXES = (
@@ -150,8 +151,8 @@ class PublicNames:
     @classmethod
     def of_run(cls, config: Config) -> Self:
         hub_names = [config.experiment.comet_model, config.experiment.bicleaner.model]
-        for _, model in config.continuation.models:
-            if model and model.type == "huggingface":
+        for model in config.continuation.models.in_roles:
+            if model.type == "huggingface":
                 hub_names += model.urls
         on_hub = [name for name in hub_names if name and _HUB_NAME.fullmatch(name)]
         # A job's warning outlives the config that it ran under.

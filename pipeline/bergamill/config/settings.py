@@ -91,6 +91,12 @@ class GivenModelSettings(Settings):
     checks_language: bool = True
 
 
+class ParentSettings(Settings):
+    url: str
+    vocabs: tuple[str, ...] = ()
+    content: tuple[str, ...] = ()
+
+
 class GivenFilesSettings(Settings):
     pair: Languages
     locations: tuple[str, ...]
@@ -327,8 +333,9 @@ class ReleaseSettings(PairSettings):
 
 class ExportSettings(PairSettings):
     on_miss: str = "warn"
-    # The model card states it.
+    # The model card states these.
     license: str | None = None
+    parent_license: str | None = None
 
 
 class StudyVocabSettings(Settings):

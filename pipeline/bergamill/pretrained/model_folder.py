@@ -10,6 +10,7 @@ from pathlib import Path, PurePosixPath
 from bergamill import paths
 from bergamill.bergamot.registry import REGISTRY, NamedContent, Registry
 from bergamill.config.datasets import Places, is_address
+from bergamill.config.local_files import export_if_run
 from bergamill.data.downloads import mirror_file, source_at
 from bergamill.data.formats import archives
 from bergamill.data.formats.source import COMPRESSION_SUFFIXES, Source
@@ -107,7 +108,7 @@ def folder_at(location: str, places: Places) -> Iterator[Folder]:
         elif is_address(location):
             yield Folder(location.rpartition("/")[0] if model else _files_address(location), places, None, model)
         else:
-            path = places.path(location).parent if model else places.path(location)
+            path = places.path(location).parent if model else export_if_run(places.path(location))
             candidates = [*_vocabs_in_run_folder(path), *path.glob("*")]
             files = {file.name: Source.of(file) for file in candidates if file.is_file()}
             yield Folder(location, places, files, model)

@@ -129,7 +129,13 @@ CHECK_RELEASE = Step(
 def _export_model_settings(config: Config, _: JobKey) -> ExportSettings:
     experiment = config.experiment
     on_miss = experiment.release_checks.on_miss
-    return ExportSettings(pair=language_pair(config), on_miss=on_miss, license=experiment.license)
+    parent = config.continuation.models.parent
+    return ExportSettings(
+        pair=language_pair(config),
+        on_miss=on_miss,
+        license=experiment.license,
+        parent_license=parent.license if parent else None,
+    )
 
 
 EXPORT_MODEL = Step(

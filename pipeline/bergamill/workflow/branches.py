@@ -89,6 +89,7 @@ class Branches:
         """Return all that needs the network, but for the tools."""
         continuation = self.config.continuation
         files = [folder for model in self.layout.models for folder in self.given_model(model)]
+        files += self.given_parent()
         for corpus in ("parallel", "backtranslated", "student"):
             if continuation.corpus(corpus):
                 files.append(paths.dataset_stats("download", "given", corpus))
@@ -305,6 +306,12 @@ class Branches:
 
     def teacher_vocabs(self, wildcards: Wildcards) -> list[str]:
         return self.vocabs_of(f"teacher-{wildcards.number}")
+
+    def given_parent(self) -> list[str]:
+        return [paths.PARENT] if self.config.continuation.models.parent else []
+
+    def adapted_parent(self, model: str) -> list[str]:
+        return [paths.ADAPTED_PARENT] if self.layout.starts_from_parent(model) else []
 
     def _start_of(self, model: str) -> list[str]:
         if self.layout.starts_from_first_direction:

@@ -30,6 +30,7 @@ _SLOW_IMPORTS = {
     "evaluate_model": _DECODING,
     "quantize_student": _DECODING,
     "score_shard": _DECODING,
+    "take_parent": _DECODING,
     "translate_shard": _DECODING,
     "study_fine_tuning": _TRAINING,
     "study_language_model": _TRAINING,

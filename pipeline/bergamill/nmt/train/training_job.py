@@ -37,19 +37,29 @@ from bergamill.vocab.pieces import Vocabs
 log = logging.getLogger(__name__)
 
 
-def initial_model(settings: TrainSettings, vocabs: Vocabs, start_from: Path | None) -> Model:
-    """Return the model that training starts from: a loaded one, a new one, or a new one with borrowed weights."""
+def initial_model(
+    settings: TrainSettings, vocabs: Vocabs, start_from: Path | None, parent: Path | None = None
+) -> Model:
+    """Return the model that training starts from: a loaded one, a new one, or a new one with borrowed weights.
+
+    It has the shape of an adapted `parent`, with its own kind of decoder. The weights of `start_from` win over those.
+    """
     options = settings.options
     torch.manual_seed(settings.seed)
     dropout = options.dropout_rnn if options.type == "s2s" else options.transformer_dropout
     if start_from and settings.takes_shape:
         return load_model(weights_file(start_from, settings.origin), vocabs, dropout)
-    model = build_model(options, vocabs, dropout)
+    lenders = {path: StoredModel.read(path, vocabs) for path in (parent, start_from) if path}
+    shape = options.shape()
+    if parent:
+        decoder = {"transformer_decoder_autoreg": options.transformer_decoder_autoreg}
+        shape = lenders[parent].shape.model_copy(update=decoder)
+    model = build_model(shape, vocabs, dropout)
     if options.embedding_sharing:
         initialize_families(model, vocabs)
-    if start_from:
-        new_tensors = copy_matching(StoredModel.read(start_from, vocabs), model)
-        log.info("Starting from %s; %d tensors are new.", start_from, len(new_tensors))
+    for path, lender in lenders.items():
+        new_tensors = copy_matching(lender, model)
+        log.info("Starting from %s, which lacks %d tensors.", path, len(new_tensors))
     return model
 
 
@@ -85,6 +95,7 @@ def run(
     vocabs: list[Path],
     model: Path,
     record: Path,
+    parent: Path | None = None,
     start_from: Path | None = None,
     weights: Path | None = None,
     threads: int = 1,
@@ -116,7 +127,7 @@ def run(
     stop_monitor = StopMonitor(deadline, keep_best_request)
     options = settings.options
     cores = 1 if gpus or group.size > 1 else useful_cores(threads, options.mini_batch_words * options.optimizer_delay)
-    start = initial_model(settings, vocabularies, start_from).to(device)
+    start = initial_model(settings, vocabularies, start_from, parent).to(device)
     trainer = Trainer(start, settings, group, vocabularies, cores=cores)
     if start_from and settings.origin.kind != "trained" and not settings.eight_bit:
         _resume_pretrained(trainer, start_from)
