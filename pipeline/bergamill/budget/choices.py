@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 from bergamill.config.budget import Choice
+from bergamill.config.parent import ParentRecord
 from bergamill.config.presets import SHAPE_KEYS, STUDENT_SHAPES
 
 # A corpus of this many pieces a side did best with a vocabulary of about this size: see docs/measurements.md.
@@ -106,6 +107,7 @@ class Situation:
     translatable_lines: float = math.inf
     # Whether the pairs are a given teacher's translations of mono text.
     is_mono_only: bool = False
+    parent: ParentRecord | None = None
 
     def lines_seen(self, name: str) -> float:
         return self.pieces[name] / self.pieces_per_line
@@ -162,19 +164,26 @@ def _vocabulary(situation: Situation) -> Choice:
     )
 
 
-def choose_shapes(size: Size, gpus: int) -> Choice:
+def choose_shapes(size: Size, gpus: int, parent: ParentRecord | None) -> Choice:
     width = size.teacher[0]
     values: dict[str, object] = {"experiment.student-model": size.student}
-    values |= {
-        f"marian-args.training-teacher.{key}": value for key, value in zip(SHAPE_KEYS, size.teacher, strict=True)
-    }
+    teacher: tuple[int, ...] = size.teacher
+    reason = "These are the largest models that the corpus and the time can train well."
+    if parent:
+        student = zip(SHAPE_KEYS, parent.sizes, strict=True)
+        values = {f"marian-args.training-student.{key}": value for key, value in student}
+        reason = "The student has its parent's shape."
+        # Only a large corpus trains a teacher from nothing that is better than one from the parent.
+        if size.teacher == STUDENT_SHAPES[size.student] or width <= parent.shape.dim_emb:
+            teacher = parent.sizes
+    values |= {f"marian-args.training-teacher.{key}": value for key, value in zip(SHAPE_KEYS, teacher, strict=True)}
     backward: dict[str, object] = dict.fromkeys(("dim-emb", "dim-rnn"), min(width, 512))
     if gpus:
         # An RNN goes a step at a time, which leaves a card idle.
         shape = size.teacher if width <= _BASE_SHAPE[0] else _BASE_SHAPE
         backward = {"type": "transformer", **dict(zip(SHAPE_KEYS, shape, strict=True))}
     values |= {f"marian-args.training-backward.{key}": value for key, value in backward.items()}
-    return Choice(values=values, reason="These are the largest models that the corpus and the time can train well.")
+    return Choice(values=values, reason=reason)
 
 
 def _amounts_of_text(situation: Situation) -> Choice:
@@ -311,7 +320,8 @@ def _regularisation(situation: Situation, name: str) -> Choice:
 
 
 def choose_settings(situation: Situation) -> list[Choice]:
-    choices = [_vocabulary(situation), choose_shapes(situation.size, situation.gpus), _amounts_of_text(situation)]
+    shapes = choose_shapes(situation.size, situation.gpus, situation.parent)
+    choices = [_vocabulary(situation), shapes, _amounts_of_text(situation)]
     choices += [*_related_text(situation), *_joining(situation), *_finetuning(situation)]
     choices += [*_feeding_gpus(situation), *_long_training(situation)]
     for name in situation.pieces:

@@ -16,5 +16,5 @@ def describe_budget(plan: BudgetPlan) -> str:
     if plan.expected_seconds < plan.seconds:
         lines.append(f"More than about {describe_duration(plan.expected_seconds)} would not help, so it ends sooner.")
     if plan.is_provisional:
-        lines.append("Datasets' sizes, or a teacher's or a card's speed, are assumed. The run measures, then chooses.")
+        lines.append("Some sizes of datasets or models, or some speeds, are assumed. The run measures, then chooses.")
     return "\n".join(lines)

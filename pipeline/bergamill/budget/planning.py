@@ -1,7 +1,9 @@
 """Share a time budget out between a run's trainings and all its other work."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from bergamill.budget.choices import (
     MAX_EPOCHS,
@@ -18,6 +20,7 @@ from bergamill.budget.choices import (
 from bergamill.config.budget import BudgetPlan, Choice, PacedTraining, time_of_both
 from bergamill.config.layout import Layout
 from bergamill.config.loading import WrittenConfig
+from bergamill.config.parent import ParentRecord
 from bergamill.config.presets import Tree, overlay, read_preset
 from bergamill.config.schema import Config
 from bergamill.errors import UserError
@@ -27,6 +30,7 @@ from bergamill.steps.common.declaration import TARGETS
 from bergamill.steps.common.encoding import encoding_work
 from bergamill.steps.common.estimates import ASSUMED_CARD, JOB_CORE_SECONDS, Work, count_parameters, training_work
 from bergamill.steps.common.given_models import awaits_trial, given_model_work, translates_as_given
+from bergamill.steps.common.parent import known_parent
 from bergamill.steps.common.sizes import (
     estimate_lines,
     imported_lines,
@@ -90,17 +94,21 @@ class _Draft:
 
 
 class _Planner:
-    def __init__(self, written: WrittenConfig, sized: Config, machine: Machine, recipe: Choice) -> None:
+    def __init__(
+        self, written: WrittenConfig, sized: Config, machine: Machine, parent: ParentRecord | None, recipe: Choice
+    ) -> None:
         self._written = written
         self._sized = sized
         self._machine = machine
+        self._parent = parent
         self._laptop_arguments = read_preset("laptop")["marian-args"]
         self._pieces_per_line = pieces_per_line(sized)
         self._related_pairs = imported_lines(sized, "related") if Layout(sized).has_related else 0
         self._related_pieces_per_line = pieces_per_line(sized, "related")
         self._pairs = max(1, imported_lines(sized, main_role(sized)) or student_lines(sized))
         awaits_card = bool(machine.gpus) and not machine.card and awaits_machine_check(sized)
-        self._is_provisional = bool(unsized_datasets(sized)) or awaits_trial(sized) or awaits_card
+        awaits_parent = bool(sized.continuation.models.parent) and not parent
+        self._is_provisional = bool(unsized_datasets(sized)) or awaits_trial(sized) or awaits_card or awaits_parent
         self._steps = list(all_steps().values())
         self._step_choices = [recipe, *self._choose_filter(self._config_with([recipe]))]
         with_steps = self._config_with(self._step_choices)
@@ -160,7 +168,7 @@ class _Planner:
         return training_seconds / given_model_work(self._sized, "teacher", lines=1).seconds(self._machine)
 
     def _draft(self, size: Size, training_seconds: float) -> _Draft:
-        config = self._config_with([*self._step_choices, choose_shapes(size, self._machine.gpus)])
+        config = self._config_with([*self._step_choices, choose_shapes(size, self._machine.gpus, self._parent)])
         layout = self._layout
         # The models' speed depends on the choices, which depend on that speed.
         for _ in range(2):
@@ -180,6 +188,7 @@ class _Planner:
                 related_pieces_per_line=self._related_pieces_per_line,
                 translatable_lines=self._translatable_lines(training_seconds),
                 is_mono_only=layout.is_mono_only,
+                parent=self._parent,
             )
             choices = [*self._step_choices, *choose_settings(situation)]
             config = self._config_with(choices)
@@ -303,13 +312,15 @@ class _Planner:
         )
 
 
-def _choose_recipe(written: WrittenConfig, sized: Config, machine: Machine, budget: float) -> Choice:
+def _choose_recipe(
+    written: WrittenConfig, sized: Config, planner: Callable[[Choice], _Planner], budget: float
+) -> Choice:
     """Decide whether a teacher and back-translation get time. What the user has written stands."""
     experiment = sized.experiment
     layout = Layout(sized)
     has_spare_time = True
     if experiment.distil is not True and layout.first_learner and not unsized_datasets(sized):
-        alone = _Planner(written, sized, machine, choose_recipe(distils=False, backtranslates=False))
+        alone = planner(choose_recipe(distils=False, backtranslates=False))
         has_spare_time = has_time_for_a_teacher(alone.best_draft(budget).situation)
     return choose_recipe(
         distils=has_spare_time if experiment.distil == "auto" else experiment.distil,
@@ -321,4 +332,5 @@ def plan_budget(written: WrittenConfig, sized: Config, machine: Machine) -> Budg
     """Choose the settings for a config's time budget. `sized` is that config with the sizes of its datasets."""
     budget = sized.experiment.budget_seconds
     assert budget
-    return _Planner(written, sized, machine, _choose_recipe(written, sized, machine, budget)).plan(budget)
+    planner = partial(_Planner, written, sized, machine, known_parent(sized))
+    return planner(_choose_recipe(written, sized, planner, budget)).plan(budget)

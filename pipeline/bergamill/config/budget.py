@@ -52,7 +52,7 @@ class BudgetPlan(Section):
     seconds: float
     # The corpus and the machine, in words.
     basis: str
-    # Some datasets' sizes, or a given teacher's or the card's speed, were not known, so the next run chooses again.
+    # The size of a dataset or the parent, or a given teacher's or the card's speed, was not known. A run chooses again.
     is_provisional: bool
     # What takes the place of the preset's vocab-size and marian-args, and is laid over its experiment section.
     preset_changes: dict[str, Any]

@@ -25,7 +25,8 @@ def _files_of_direction(files: Branches) -> dict[str, list[str]]:
         "toolchain": files.all_tools(),
         "download": files.downloads(),
         "fetch": [*files.downloads(), *tools],
-        "analyze": files.analysis_charts(),
+        # A time budget is planned after this, and for the parent's shape.
+        "analyze": [*files.analysis_charts(), *files.given_parent()],
         "clean": files.all_cleaned(),
         "bicleaner": files.all_kept(),
         "merge": [*files.dev_text(), *files.overlap_checks()],
