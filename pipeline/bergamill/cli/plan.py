@@ -14,6 +14,7 @@ from bergamill.workflow.estimates import describe_costs
 from bergamill.workflow.firefox_warnings import firefox_warnings
 from bergamill.workflow.guards import RETRAIN
 from bergamill.workflow.launch import plan_workflow
+from bergamill.workflow.parent_summary import describe_parent
 from bergamill.workflow.snakemake_arguments import with_config_values
 from bergamill.workflow.summaries import describe_plan
 
@@ -40,6 +41,8 @@ def run(*, config: Path, until: str, profile: str, retrain: bool, dag: Path | No
     descriptions, graph.config = inspect_local_datasets(graph)
     if descriptions:
         print(*descriptions, sep="\n", end="\n\n")
+    if parent := describe_parent(graph.config):
+        print(parent, end="\n\n")
     if graph.config.resolved.budget:
         print(describe_budget(graph.config.resolved.budget), end="\n\n")
     print(describe_plan(graph))
