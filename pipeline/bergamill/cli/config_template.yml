@@ -29,6 +29,8 @@ $dataset_options
 #   file_corpus.tsv: {weight: 2, columns: [2, 1]}
 #   file_words.xlsx: {kind: dictionary}
 
+$continuation
+
 # Changes to the preset, under Marian's option names.
 # marian-args:
 #   training-teacher: {after-batches: 6000}

@@ -12,13 +12,13 @@ from typing import get_args
 from pydantic import ValidationError
 
 from bergamill.cli.options import parse_language_pair
-from bergamill.cli.own_files import config_folder, dataset_keys
+from bergamill.cli.own_files import config_folder, dataset_keys, written_path
 from bergamill.cli.public_data import PublicData, find_public_data
 from bergamill.config.datasets import Places, is_address
 from bergamill.config.error_messages import explain
 from bergamill.config.local_files import local_files
 from bergamill.config.schema import ROLES, Datasets, Preset, Role
-from bergamill.config.settings import ImportSettings, Languages
+from bergamill.config.settings import ImportSettings, Languages, ParentSettings
 from bergamill.data.finding.corpus import Corpus
 from bergamill.errors import UserError
 from bergamill.text.durations import parse_duration
@@ -43,6 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("trg", metavar="TRG", help="the target language's code")
     for option, meaning in _FILE_OPTIONS.items():
         parser.add_argument(option, type=Path, nargs="+", action="extend", default=[], metavar="FILE", help=meaning)
+    parser.add_argument("--parent", metavar="EXPORT", help="a model of another language pair to start from")
     parser.add_argument("--find", action="store_true", help="choose among the pair's public corpora and test sets")
     parser.add_argument(
         "--mirror",
@@ -72,6 +73,7 @@ def run(
     preset: str | None,
     time_budget: str | None,
     mirror: list[str],
+    parent: str | None = None,
 ) -> int:
     """Print a commented config, and show how your files are read."""
     pair = parse_language_pair(src, trg)
@@ -86,9 +88,11 @@ def run(
     paths = dict(zip(ROLES, (train, dev, test, mono_src, mono_trg), strict=True))
     own = {role: dataset_keys(paths[role], _languages(pair, role), places.folder) for role in ROLES}
     _check_datasets(own, pair, places)
+    if parent:
+        parent = _checked_parent(parent, places)
     public = find_public_data(pair, preset, budget_seconds, places, bool(train)) if find else PublicData()
     # Even with a file that is refused, since the remedy is often a setting in the config.
-    print(config_text(pair, preset, own, public, time_budget, places.mirrors), end="", flush=True)
+    print(config_text(pair, preset, own, public, time_budget, places.mirrors, parent), end="", flush=True)
     if any(own.values()):
         _show_how_files_are_read(own, pair, places)
     return 0
@@ -99,6 +103,22 @@ def _parse_mirror(text: str) -> tuple[str, str]:
     if not (is_address(prefix) and place):
         raise UserError(f"--mirror is {text!r}. Write it like https://object.pouta.csc.fi/=/data/opus")
     return prefix, place if is_address(place) else str(Path(place).expanduser().absolute())
+
+
+def _checked_parent(location: str, places: Places) -> str:
+    """Return the parent as the config is to write it, having read one that is on this machine."""
+    if is_address(location):
+        return location
+    # The readers are slow to import.
+    from bergamill.pretrained.parent import load_parent
+
+    path = Path(location).expanduser()
+    if not path.exists():
+        raise UserError(f"--parent: {location} is not there. Name an export, a run's folder, or an address.")
+    written = written_path(path, places.folder)
+    record = load_parent(ParentSettings(url=written), places).record
+    print(f"parent: {written}\n  {record.describe()}", file=sys.stderr)
+    return written
 
 
 def _languages(pair: Languages, role: Role) -> tuple[str, ...]:
@@ -169,6 +189,15 @@ def _mirrors(mirrors: dict[str, str]) -> str:
     return "".join(["mirrors:\n", *lines, "\n"]) if lines else ""
 
 
+def _continuation(parent: str | None) -> str:
+    heading = "# With few pairs, a model learns more if it starts from one of another pair: see docs/low-resource.md."
+    lines = ["continuation:", "  models:", "    parent:"]
+    if parent:
+        return "\n".join([heading, *lines, f"      url: {_yaml_scalar(parent)}"])
+    lines.append("      url: results/en-de/first/export")
+    return "\n".join([heading, *(f"# {line}" for line in lines)])
+
+
 def config_text(
     pair: Languages,
     preset: str,
@@ -176,6 +205,7 @@ def config_text(
     public: PublicData,
     time_budget: str | None,
     mirrors: dict[str, str],
+    parent: str | None,
 ) -> str:
     """Return the template, filled in with the user's datasets and the public ones. Unused ones are comments."""
     items = {role: list(map(_yaml_scalar, keys)) for role, keys in own.items()}
@@ -194,5 +224,6 @@ def config_text(
         mono_src=_yaml_list(items["mono-src"], []),
         mono_trg=_yaml_list(items["mono-trg"], []),
         dataset_options=_dataset_options(public),
+        continuation=_continuation(parent),
         mirrors=_mirrors(mirrors),
     )
