@@ -20,6 +20,7 @@ from bergamill.config.local_files import local_files
 from bergamill.config.schema import ROLES, Datasets, Preset, Role
 from bergamill.config.settings import ImportSettings, Languages, ParentSettings
 from bergamill.data.finding.corpus import Corpus
+from bergamill.data.finding.firefox_models import LICENSE, FirefoxModel
 from bergamill.errors import UserError
 from bergamill.text.durations import parse_duration
 
@@ -189,12 +190,17 @@ def _mirrors(mirrors: dict[str, str]) -> str:
     return "".join(["mirrors:\n", *lines, "\n"]) if lines else ""
 
 
-def _continuation(parent: str | None) -> str:
+def _continuation(parent: str | None, offered: FirefoxModel | None) -> str:
     heading = "# With few pairs, a model learns more if it starts from one of another pair: see docs/low-resource.md."
     lines = ["continuation:", "  models:", "    parent:"]
     if parent:
         return "\n".join([heading, *lines, f"      url: {_yaml_scalar(parent)}"])
-    lines.append("      url: results/en-de/first/export")
+    if offered:
+        heading += f"\n# This is Firefox's {offered.architecture} model from {offered.src} to {offered.trg}."
+        vocabs = ", ".join(map(_yaml_scalar, offered.vocabs))
+        lines += [f"      url: {_yaml_scalar(offered.url)}", f"      vocabs: [{vocabs}]", f"      license: {LICENSE}"]
+    else:
+        lines.append("      url: results/en-de/first/export")
     return "\n".join([heading, *(f"# {line}" for line in lines)])
 
 
@@ -224,6 +230,6 @@ def config_text(
         mono_src=_yaml_list(items["mono-src"], []),
         mono_trg=_yaml_list(items["mono-trg"], []),
         dataset_options=_dataset_options(public),
-        continuation=_continuation(parent),
+        continuation=_continuation(parent, public.parent),
         mirrors=_mirrors(mirrors),
     )

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from bergamill.config.datasets import Places
 from bergamill.config.settings import Languages
 from bergamill.data.finding.corpus import Corpus
+from bergamill.data.finding.firefox_models import REGISTRY, FirefoxModel, find_parent
 from bergamill.errors import UserError
 
 
@@ -15,6 +16,7 @@ class PublicData:
     corpora: list[Corpus] = field(default_factory=list)
     has_flores: bool = False
     other_tests: list[str] = field(default_factory=list)
+    parent: FirefoxModel | None = None
 
     @property
     def chosen(self) -> list[Corpus]:
@@ -46,12 +48,18 @@ def find_public_data(
     catalogue = read_catalogue(mtdata_index.entries(), opus.listed_packages(), (pair.src, pair.trg))
     corpora, is_online = with_sizes(catalogue.train, places)
     appetite = appetite_of(preset, budget_seconds, has_gpu=bool(budget_seconds and visible_gpus()))
-    has_flores = catalogue.is_in_flores and not Servers(places).ask_about(plain.FLORES).refusal
-    found = PublicData(choose(mark_duplicates(corpora), appetite), has_flores, catalogue.tests)
+    servers = Servers(places)
+    has_flores = catalogue.is_in_flores and not servers.ask_about(plain.FLORES).refusal
+    parent = find_parent(pair.src, pair.trg, servers.read(REGISTRY))
+    found = PublicData(choose(mark_duplicates(corpora), appetite), has_flores, catalogue.tests, parent)
     if not found.chosen and not has_own_corpus:
         lines = [f"No public corpus for {pair.src}-{pair.trg} can be used. Bring your own, with --train FILE."]
         lines += [f"  {corpus.key}: {corpus.left_out}" for corpus in found.corpora]
         raise UserError("\n".join(lines))
     if found.corpora:
         print(_summary(found, is_online), file=sys.stderr)
+    if parent:
+        print(
+            f"The config offers Firefox's {parent.src}-{parent.trg} model as a parent to start from.", file=sys.stderr
+        )
     return found

@@ -128,6 +128,14 @@ def _likely_script_and_region(base: str, region: str = "") -> tuple[str, str]:
     return script, region
 
 
+def share_of_speakers_of(code: str, in_country_of: str) -> float:
+    """Return the share of people who speak a language, in the country in which another one is mostly spoken."""
+    base, _, region = _split_code(in_country_of)
+    region = region or _likely_script_and_region(_canonical(base))[1]
+    spoken = get_global("territory_languages").get(region.upper(), {})
+    return spoken.get(_canonical(_split_code(code)[0]), {}).get("population_percent", 0) / 100
+
+
 @cache
 def language(code: str) -> Language:
     """Return the language of a code. Its script is the one that the code names, or else the likeliest one."""

@@ -66,17 +66,27 @@ class Servers:
             return Answer(False)
         return Answer(True, download.size)
 
+    def read(self, address: str) -> bytes:
+        """Return a small file, or nothing if it cannot be had."""
+        if file := mirror_file(address, self._places):
+            return file.read_bytes()
+        try:
+            download = self._request(address)
+            with download.response:
+                return download.response.content
+        except (UserError, *web.NETWORK_ERRORS):
+            return b""
+
     def opus_counts(self, labels: tuple[str, str]) -> dict[str, int]:
         """Return the pairs in each of OPUS's packages for two labels, by address, or nothing if it does not say."""
         try:
-            download = self._request(f"{_OPUS_API}?source={labels[0]}&target={labels[1]}&preprocessing=moses")
-            with download.response:
-                packages = json.loads(download.response.content)["corpora"]
+            answer = self.read(f"{_OPUS_API}?source={labels[0]}&target={labels[1]}&preprocessing=moses")
+            packages = json.loads(answer)["corpora"]
             # The count of some is an empty string.
             return {
                 package["url"]: int(package["alignment_pairs"]) for package in packages if package["alignment_pairs"]
             }
-        except (UserError, ValueError, KeyError, TypeError, *web.NETWORK_ERRORS):
+        except (ValueError, KeyError, TypeError):
             return {}
 
 
