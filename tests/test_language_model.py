@@ -233,6 +233,37 @@ def test_a_higher_limit_asks_again_only_for_what_was_cut_off(chat, model):
     assert chat.texts == [*SOURCES, SOURCES[0]]
 
 
+def test_a_sentence_that_a_filter_answers_with_no_message_is_a_refusal(chat, model):
+    fail_first(chat, Reply({"choices": [{"index": 0, "finish_reason": "content_filter: PROHIBITED_CONTENT"}]}))
+
+    first, *others = model(concurrency=1).translate(SOURCES)
+
+    assert first.verdict == "refusal"
+    assert [each.text for each in others] == TARGETS[1:]
+
+
+@pytest.mark.parametrize("ending", ["abort", "error"])
+def test_an_answer_that_the_server_breaks_off_is_asked_for_again(chat, model, ending):
+    fail_first(chat, completion("wex", ending))
+
+    assert texts(model(concurrency=1)) == TARGETS
+
+
+def test_a_sentence_whose_answer_is_always_broken_off_is_left_out_and_not_stored(chat, model):
+    chat.respond = lambda request: completion("wex", "error") if request.text == SOURCES[0] else translate(request.text)
+    assert model().translate(SOURCES)[0].verdict == "rejected"
+    fail_first(chat)
+
+    assert texts(model()) == TARGETS
+
+
+@pytest.mark.parametrize(("ending", "verdict"), [("repetition", "looping"), ("recitation", "cut-off"), ("eos", "kept")])
+def test_only_a_known_ending_means_a_whole_answer(chat, model, ending, verdict):
+    fail_first(chat, completion(TARGETS[0], ending))
+
+    assert model().translate(SOURCES[:1])[0].verdict == verdict
+
+
 def test_answers_before_a_failure_are_kept(chat, model):
     chat.respond = lambda request: translate(request.text) if len(chat.requests) <= 8 else failure(503)
     with pytest.raises(UserError, match="status 503.*answers so far are kept"):

@@ -35,6 +35,8 @@ _TOKENS_PER_MESSAGE = 8
 # If a server answers this and fails on a text, the text is at fault.
 _HARMLESS_TEXT = "Hello."
 REJECTED = "rejected"
+# vLLM ends an answer so when the fault is its own. Another try may succeed.
+_BROKEN_ENDINGS = ("abort", "error")
 _FAILURES = (openai.APIError, failures.NoCompletionError)
 
 
@@ -43,8 +45,14 @@ def _read_completion(body: bytes) -> tuple[str, str, int | None]:
     try:
         completion = json.loads(body.decode(errors="replace"))
         choice = completion["choices"][0]
-        message = choice["message"]
-        ending = "content_filter" if message.get("refusal") else choice.get("finish_reason") or "stop"
+        ending = str(choice.get("finish_reason") or "stop")
+        if ending in _BROKEN_ENDINGS:
+            raise failures.BrokenAnswerError(f"it broke its answer off, with the reason {ending}")
+        # Gemini's filter adds its cause to the reason, and sends no message.
+        is_filtered = ending.startswith("content_filter")
+        message = {} if is_filtered else choice["message"]
+        if is_filtered or message.get("refusal"):
+            ending = "content_filter"
         content = message.get("content") or ""
         if isinstance(content, list):
             content = "".join(part["text"] for part in content if part["type"] == "text")
@@ -52,7 +60,7 @@ def _read_completion(body: bytes) -> tuple[str, str, int | None]:
         counted = usage.get("prompt_tokens", 0) + usage.get("completion_tokens", 0)
         tokens = max(counted, usage.get("total_tokens") or 0)
         # JSON can hold half of a surrogate pair, which no file can.
-        return content.encode(errors="surrogatepass").decode(errors="replace"), str(ending), tokens or None
+        return content.encode(errors="surrogatepass").decode(errors="replace"), ending, tokens or None
     except (ValueError, LookupError, TypeError, AttributeError) as error:
         raise failures.NoCompletionError("its reply is no chat completion") from error
 
@@ -101,7 +109,7 @@ class ChatClient:
         answer = self._store.find(self._request_key(text))
         if answer and answer.ending == "length" and answer.token_limit < self._prompt.answer_limit(text):
             return None
-        return answer
+        return None if answer and answer.ending in _BROKEN_ENDINGS else answer
 
     async def _ask_all(self, texts: list[str]) -> dict[str, Answer]:
         answers: dict[str, Answer] = {}

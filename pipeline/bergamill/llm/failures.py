@@ -20,6 +20,10 @@ class NoCompletionError(Exception):
     """The server reported success, and sent something that is no chat completion."""
 
 
+class BrokenAnswerError(NoCompletionError):
+    """The server began an answer, and gave it up."""
+
+
 def status_of(error: Exception) -> int | None:
     return error.status_code if isinstance(error, openai.APIStatusError) else None
 
@@ -35,7 +39,7 @@ def is_transient(error: Exception) -> bool:
 
 def may_be_caused_by_text(error: Exception) -> bool:
     """Say whether a server fails so on a single text, such as one that is too long or that its filter forbids."""
-    return status_of(error) in _STATUSES_OF_ONE_TEXT
+    return status_of(error) in _STATUSES_OF_ONE_TEXT or isinstance(error, BrokenAnswerError)
 
 
 def may_be_billed(error: Exception) -> bool:
@@ -65,6 +69,8 @@ def _remedy(error: Exception, server: Server) -> str:
         return f"Put a valid key in the environment variable {server.key_variable}"
     if status and HTTPStatus.MULTIPLE_CHOICES <= status < HTTPStatus.BAD_REQUEST:
         return "Redirects are not followed. Set url to the server's own address"
+    if isinstance(error, BrokenAnswerError):
+        return "See the server's log"
     if status == HTTPStatus.NOT_FOUND or isinstance(error, NoCompletionError):
         return "Check model, and url, which usually ends in /v1"
     if status == HTTPStatus.PAYMENT_REQUIRED or getattr(error, "code", None) == "insufficient_quota":

@@ -14,8 +14,10 @@ from bergamill.llm.store import Answer
 from bergamill.text.spelling import tidy
 from bergamill.text.tally import KEPT
 
+# What servers call an answer that the model has ended itself. One with an unknown ending counts as cut off.
+_WHOLE_ENDINGS = ("stop", "stop_sequence", "eos", "eos_token", "end_turn", "complete")
 _VERDICTS_BY_ENDING = {
-    "length": "cut-off",
+    "repetition": "looping",
     "content_filter": "refusal",
     "rejected": "rejected",
     "control-token": "control-token",
@@ -103,8 +105,8 @@ def _is_chatter(source: str, answer: str) -> bool:
 
 
 def _verdict(source: str, answer: str, ending: str, is_wrong_language: bool, languages: tuple[str, str]) -> str:
-    if ending in _VERDICTS_BY_ENDING:
-        return _VERDICTS_BY_ENDING[ending]
+    if ending.lower() not in _WHOLE_ENDINGS:
+        return _VERDICTS_BY_ENDING.get(ending, "cut-off")
     if not answer:
         return "no-answer"
     if "\ufffd" in answer and "\ufffd" not in source:
