@@ -86,7 +86,16 @@ def test_url_and_news_crawl(server, rows):
 
 @pytest.mark.parametrize(
     ("code", "label"),
-    [("de", "deu_Latn"), ("zh_hant", "zho_Hant"), ("fa", "pes_Arab"), ("ko", "kor_Hang"), ("no", "nob_Latn")],
+    [
+        ("de", "deu_Latn"),
+        ("zh_hant", "zho_Hant"),
+        ("fa", "pes_Arab"),
+        ("ko", "kor_Hang"),
+        ("no", "nob_Latn"),
+        ("ps", "pbt_Arab"),
+        ("qu", "quy_Latn"),
+        ("ff", "fuv_Latn"),
+    ],
 )
 def test_flores(server, rows, code, label):
     texts = {"zho_Hans": "a\nb\n", "arb_Arab": "a\nb\n", "nno_Latn": "a\nb\n", "eng_Latn": EN, label: DE}

@@ -12,6 +12,7 @@ from bergamill.config.datasets import Dataset
 from bergamill.config.languages import closeness
 from bergamill.data.finding.corpus import Corpus
 from bergamill.data.sources import mtdata_index, opus, sacrebleu_sets
+from bergamill.data.sources.plain import code_in_flores
 
 # Why a corpus is not trained on, by a pattern of its name. The known faults are those that Mozilla has met.
 _UNFIT = {
@@ -112,9 +113,10 @@ def read_catalogue(entries: list[Any], packages: Iterable[opus.Package], languag
     others, tests = mtdata_datasets(entries, languages)
     corpora = [corpus for corpus in [*opus_corpora(packages, languages), *others] if _is_a_key(corpus.key)]
     flores = [entry for entry in entries if entry.did.group == "Flores"]
+    in_flores = map(code_in_flores, languages)
     in_sacrebleu = [f"sacrebleu_{name}" for name in DATASETS if sacrebleu_sets.direction(name, languages)]
     return Catalogue(
         train=list(map(_marked_if_unfit, corpora)),
         tests=[*in_sacrebleu, *tests],
-        is_in_flores=all(any(mtdata_index.language_columns(entry, (code,)) for entry in flores) for code in languages),
+        is_in_flores=all(any(mtdata_index.language_columns(entry, (code,)) for entry in flores) for code in in_flores),
     )

@@ -14,6 +14,8 @@ from bergamill.errors import UserError
 from bergamill.text.streams import Row
 
 FLORES = "https://dl.fbaipublicfiles.com/nllb/flores200_dataset.tar.gz"
+# FLORES has one variety of each of these languages, and CLDR lets their codes stand for another.
+_FLORES_VARIETIES = {"ps": "pbt", "pus": "pbt", "qu": "quy", "que": "quy", "ff": "fuv", "ful": "fuv", "tmh": "taq"}
 _NTREX = "https://github.com/MicrosoftTranslator/NTREX/raw/468c6b6/NTREX-128/newstest2019"
 _CHINESE_REGIONS = {"Hans": "CN", "Hant": "TW"}
 # Pontoon has these languages only with a region.
@@ -65,14 +67,20 @@ def pontoon(request: Request) -> Iterator[Row]:
     return read([request.fetch(addresses)], request.query)
 
 
+def code_in_flores(code: str) -> str:
+    base, separator, rest = code.partition("_")
+    return _FLORES_VARIETIES.get(base, base) + separator + rest
+
+
 def flores(request: Request) -> Iterator[Row]:
     """Read a split of FLORES-200, whose one archive has a file for each language."""
     with archives.members(request.fetch([FLORES])) as members:
         by_label = {PurePosixPath(name).stem: file for name, file in members.items() if file.suffix == request.name}
         sides = []
         for code in request.languages:
-            label = max(by_label, key=lambda label: closeness(label, code), default="")
-            if not closeness(label, code):
+            wanted = code_in_flores(code)
+            label = max(by_label, key=lambda label: closeness(label, wanted), default="")
+            if not closeness(label, wanted):
                 raise UserError(f"FLORES-200 has no {code}. Name another set, or none to hold one out of train.")
             sides.append(by_label[label])
         yield from read(sides, request.plain_text_query)
