@@ -177,3 +177,11 @@ def test_a_vocabulary_whose_size_does_not_suit_the_engine_is_refused(tmp_path):
 
     with pytest.raises(UserError, match="32 or 40"):
         give_vocab(tmp_path, tmp_path / "odd.model")
+
+
+def test_a_transformers_that_misreads_an_untied_t5_is_refused(take, monkeypatch):
+    monkeypatch.setattr("transformers.__version__", "5.15.1")
+    files = {"model/config.json": b'{"model_type": "t5", "tie_word_embeddings": false}', "model/model.safetensors": b""}
+
+    with pytest.raises(UserError, match="5.15.1 can load model with the wrong embeddings.*pip install"):
+        take(files, type="huggingface")
