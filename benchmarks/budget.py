@@ -20,6 +20,8 @@ from bergamill.text.atomic import read_json
 from bergamill.text.streams import read_rows, write_rows
 
 _AMERICAS = {"bribri": "bzd", "shipibo": "shp", "guarani": "gn"}
+# Each direction, with the language that names MAFAND's files.
+_MAFAND = {"en-yo": "yo", "yo-en": "yo", "en-sw": "sw"}
 _TATOEBA_HELD_OUT = 1000
 _CONFIG = "config.yml"
 _OTHERS = " and the other languages"
@@ -35,6 +37,14 @@ def _americas_files(code: str) -> list[str | Path]:
         [DATA / f"americasnlp/{part}.es-{code}.{side}.gz" for side in ("es", code)] for part in ("train", "dev")
     )
     return ["es", code, "--train", *train, "--test", *test]
+
+
+def _mafand_files(pair: str) -> list[str | Path]:
+    sides = pair.split("-")
+    arguments: list[str | Path] = [*sides]
+    for part in ("train", "dev", "test"):
+        arguments += [f"--{part}", *(DATA / f"mafand/{part}.en-{_MAFAND[pair]}.{side}.gz" for side in sides)]
+    return arguments
 
 
 def _tatoeba_files(folder: Path) -> list[str | Path]:
@@ -57,7 +67,10 @@ def _with_other_languages(tree: Tree, code: str) -> Tree:
 
 
 def _write_config(name: str, budget: str, folder: Path, related: bool, changes: Tree) -> Config:
-    files = _americas_files(_AMERICAS[name]) if name in _AMERICAS else _tatoeba_files(folder)
+    if name in _AMERICAS:
+        files = _americas_files(_AMERICAS[name])
+    else:
+        files = _mafand_files(name) if name in _MAFAND else _tatoeba_files(folder)
     text = subprocess.check_output([*_COMMAND, "init", *files, "--time-budget", budget], cwd=folder, text=True)
     tree = overlay(yaml.safe_load(text), changes)
     if related:
@@ -86,12 +99,18 @@ def measure_teacher(name: str, updates: int, folder: Path, related: bool = False
         show(f"  {test} ", f"chrF {read_json(config.run_folder / metrics)['metrics']['chrf']['score']:.2f}")
 
 
-def measure(name: str, budget: str, folder: Path, related: bool = False, cores: int | None = None) -> None:
-    run_folder = _write_config(name, budget, folder, related, {}).run_folder
+def measure(
+    name: str, budget: str, folder: Path, related: bool = False, cores: int | None = None, parent: Path | None = None
+) -> None:
+    changes = {"continuation": {"models": {"parent": {"url": str(parent.absolute())}}}} if parent else {}
+    run_folder = _write_config(name, budget, folder, related, changes).run_folder
     with timed() as took:
         _run(folder, cores)
 
-    show(f"{name}, with {budget}{_OTHERS if related else ''} ", f"{took.seconds / 60:.1f} minutes")
+    show(
+        f"{name}, with {budget}{_OTHERS if related else ''}{' and a parent' if parent else ''} ",
+        f"{took.seconds / 60:.1f} minutes",
+    )
     for model, dataset, metric, score, _ in read_rows(run_folder / paths.SCORES):
         if metric == "chrf" and model in ("teacher-1", "quantized"):
             show(f"  {model}, {Path(dataset).name} ", f"chrF {score}")
@@ -126,20 +145,21 @@ def main() -> None:
     parser.add_argument("--time-budget", default="30m")
     parser.add_argument("--teacher-updates", type=int, metavar="N", help="train only a teacher, for so many updates")
     parser.add_argument("--related", action="store_true", help="add the task's other two languages")
+    parser.add_argument("--parent", type=Path, metavar="EXPORT", help="start a whole run from this model")
     parser.add_argument("--cores", type=int, help="use only so many")
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="keep the runs in this folder")
-    options = chosen_parts(parser, [*_AMERICAS, "tatoeba"])
+    options = chosen_parts(parser, [*_AMERICAS, *_MAFAND, "tatoeba"])
     length = options.teacher_updates or options.time_budget
     with tempfile.TemporaryDirectory() as scratch:
         for name in options.parts:
             related = options.related and name in _AMERICAS
-            suffix = "-related" if related else ""
+            suffix = ("-related" if related else "") + ("-parent" if options.parent else "")
             folder = (options.keep or Path(scratch)).absolute() / f"{name}-{length}{suffix}"
             folder.mkdir(parents=True)
             if options.teacher_updates:
                 measure_teacher(name, options.teacher_updates, folder, related, options.cores)
             else:
-                measure(name, options.time_budget, folder, related, options.cores)
+                measure(name, options.time_budget, folder, related, options.cores, options.parent)
 
 
 if __name__ == "__main__":
