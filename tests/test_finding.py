@@ -14,12 +14,13 @@ from bergamill.data.finding import choice
 from bergamill.data.finding.catalogue import opus_corpora, read_catalogue
 from bergamill.data.finding.corpus import Corpus
 from bergamill.data.finding.duplicates import mark_duplicates
+from bergamill.data.finding.firefox_models import REGISTRY, find_parent
 from bergamill.data.finding.sizes import with_sizes
 from bergamill.data.sources import mtdata_index, opus
 from bergamill.errors import UserError
 from bergamill.steps.common.datasets import import_settings
 from bergamill.steps.common.keys import DatasetKey
-from harness import imported
+from harness import imported, shared
 from packing import zipped
 
 ENTRIES = [
@@ -181,3 +182,45 @@ def test_without_sizes_the_choice_goes_by_name_and_is_capped():
     found = chosen(dict.fromkeys(["NLLB", "Tatoeba", "KDE4", "Books", "ECB", "DGT"]), "smoke")
 
     assert found == dict.fromkeys(["Books", "Tatoeba", "DGT", "ECB"], 1250)
+
+
+@pytest.fixture
+def firefox_registry():
+    """Firefox's real pairs and file names, in the form that Mozilla's models.json has."""
+    kinds = {"model": "model", "vocab": "vocab", "srcvocab": "srcVocab", "trgvocab": "trgVocab"}
+    models = {}
+    for pair, listed in json.loads(shared("bergamot/registry.json").read_text()).items():
+        files = {kinds[kind]: {"path": f"{pair}/{listed[kind]['name']}.gz"} for kind in kinds if kind in listed}
+        architecture = "tiny" if listed["model"]["size"] < 30e6 else "base"
+        status = "Release" if listed["model"]["modelType"] == "prod" else None
+        models[f"{pair[:2]}-{pair[2:]}"] = [{"architecture": architecture, "releaseStatus": status, "files": files}]
+    return json.dumps({"baseUrl": "https://example.org/models", "models": models}).encode()
+
+
+@pytest.mark.parametrize(
+    ("pair", "expected"), [("en-gn", "en-es"), ("wo-en", "fr-en"), ("en-kk", "en-ru"), ("gn-es", "en-es")]
+)
+def test_the_offered_parent_shares_a_side_and_has_a_neighbouring_language(firefox_registry, pair, expected):
+    model = find_parent(*pair.split("-"), firefox_registry)
+
+    assert f"{model.src}-{model.trg}" == expected
+
+
+@pytest.mark.parametrize("registry", [b"", b"<html>", b"[]", b'{"models": 3}'])
+def test_no_parent_is_offered_without_a_shared_side_or_a_registry(firefox_registry, registry):
+    assert find_parent("yo", "sw", firefox_registry) is None
+    assert find_parent("en", "sw", registry) is None
+
+
+def test_the_offered_parent_works_once_its_lines_are_no_comments(server, german, find, firefox_registry):
+    serve(server, [corpus for corpus in german.train if corpus.name == "Books"], {"Books": 9000})
+    server.files[REGISTRY.removeprefix("https:/")] = firefox_registry
+    path = find("laptop")
+    assert load_config([path]).continuation.models.parent is None
+
+    path.write_text(re.sub(r"# continuation:\n(# .*\n)+", lambda part: part[0].replace("# ", ""), path.read_text()))
+
+    parent = load_config([path]).continuation.models.parent
+    assert parent.url == "https://example.org/models/ende/model.ende.intgemm.alphas.bin.gz"
+    assert parent.license == "MPL-2.0"
+    assert len(parent.vocabs) == 1
