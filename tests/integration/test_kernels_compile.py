@@ -52,6 +52,6 @@ def test_the_kernels_compile_and_fit_with_the_widest_heads(capability, dtype, tm
 
     assert result.returncode == 0, result.stderr
     shared_bytes = [line.split() for line in result.stdout.splitlines()]
-    assert len({name for name, _ in shared_bytes}) == 8
+    assert len({name for name, _ in shared_bytes}) == 9
     # A T4 has the least.
     assert max(int(size) for _, size in shared_bytes) <= 64 * 1024

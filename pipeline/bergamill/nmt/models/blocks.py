@@ -1,7 +1,5 @@
 """The blocks of a transformer's layers. Each adds a change to its input, with a layer norm after or before."""
 
-from collections.abc import Callable
-
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -14,14 +12,6 @@ from bergamill.nmt.models.padded_layout import PaddedLayout
 
 # Layers that read one input.
 Product = tuple[QuantizableLinear, ...]
-
-_ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
-    # In place saves a pass over memory. A padded product is a view, on which autograd forbids that.
-    "relu": lambda x: F.relu(x, inplace=x.ndim == 2),
-    "swish": F.silu,
-    # Marian's approximation.
-    "gelu": lambda x: x * torch.sigmoid(1.702 * x),
-}
 
 
 class LayerNorm(nn.Module):
@@ -69,11 +59,11 @@ class FeedForward(Block):
         self.reduce = QuantizableLinear(f"{name}_W2", f"{name}_b2", inner_width, shape.dim_emb)
         self.norm = ResidualNorm(f"{name}_ffn", architecture, dropout)
         self.products = [(self.expand,), (self.reduce,)]
-        self._activation = _ACTIVATIONS[shape.transformer_ffn_activation]
+        self._activation = shape.transformer_ffn_activation
 
     def forward(self, x: Rows, layout: Layout) -> Rows:
-        expanded = layout.project(self.norm.before(x, layout), self.expand)
-        return self.norm.after(x, layout.project(self._activation(expanded), self.reduce), layout)
+        expanded = layout.project_and_activate(self.norm.before(x, layout), self.expand, self._activation)
+        return self.norm.after(x, layout.project(expanded, self.reduce), layout)
 
 
 class Attention(Block):

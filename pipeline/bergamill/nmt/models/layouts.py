@@ -9,8 +9,10 @@
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import NamedTuple
 
+import torch
 import torch.nn.functional as F
 from torch import Tensor
 
@@ -18,6 +20,13 @@ from bergamill.nmt.models.kernels import dropout
 from bergamill.nmt.models.model import QuantizableLinear
 
 NORM_EPSILON = 1e-6
+_ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
+    # In place saves a pass over memory. A padded product is a view, on which autograd forbids that.
+    "relu": lambda x: F.relu(x, inplace=x.ndim == 2),
+    "swish": F.silu,
+    # Marian's approximation.
+    "gelu": lambda x: x * torch.sigmoid(1.702 * x),
+}
 
 
 class Rows(NamedTuple):
@@ -40,6 +49,9 @@ class Layout(ABC):
     @abstractmethod
     def project(self, x: Tensor | Rows, *layers: QuantizableLinear) -> Tensor:
         """Return the outputs of layers that read one input, side by side."""
+
+    def project_and_activate(self, x: Rows, layer: QuantizableLinear, activation: str) -> Tensor:
+        return _ACTIVATIONS[activation](self.project(x, layer))
 
     @abstractmethod
     def attend_within_source(self, projected: Tensor) -> Tensor:

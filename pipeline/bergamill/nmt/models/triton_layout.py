@@ -1,8 +1,9 @@
 """The layout of a GPU's training. It is apart from the others because it needs Triton, which a CPU does not."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
-from itertools import count
+from itertools import count, islice
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -11,6 +12,7 @@ from bergamill.nmt.models import triton_rows
 from bergamill.nmt.models.blocks import Product
 from bergamill.nmt.models.cross_entropy import ChunkedCrossEntropy
 from bergamill.nmt.models.layouts import NORM_EPSILON, Rows
+from bergamill.nmt.models.model import QuantizableLinear
 from bergamill.nmt.models.packed_layout import PackedLayout, bias_of
 from bergamill.nmt.models.packed_pairs import PackedPairs
 from bergamill.nmt.models.transformer import Transformer
@@ -20,18 +22,40 @@ from bergamill.nmt.models.triton_attention import Attention, Spans
 _CHUNK_ROWS = 8192
 
 
+def _converted(tensors: Sequence[Tensor], dtype: torch.dtype) -> list[Tensor]:
+    """Return copies that lie one after another in memory. A few launches make them all."""
+    sizes = [each.numel() for each in tensors]
+    parts = tensors[0].new_empty(sum(sizes), dtype=dtype).split(sizes)
+    copies = [part.view(each.shape) for part, each in zip(parts, tensors, strict=True)]
+    torch._foreach_copy_(copies, list(tensors))
+    return copies
+
+
+class _Joined(torch.autograd.Function):
+    """Casts float32 tensors, and joins them along their first axis in groups of these sizes."""
+
+    @staticmethod
+    def forward(ctx: Any, dtype: torch.dtype, groups: list[int], *tensors: Tensor) -> tuple[Tensor, ...]:
+        copies = iter(_converted(tensors, dtype))
+        members = [list(islice(copies, count)) for count in groups]
+        ctx.lengths = [list(map(len, group)) for group in members]
+        return tuple(
+            first.as_strided((sum(lengths), *first.shape[1:]), first.stride())
+            for (first, *_), lengths in zip(members, ctx.lengths, strict=True)
+        )
+
+    @staticmethod
+    def backward(ctx: Any, *grad_output: Tensor) -> tuple[Tensor | None, ...]:
+        joined = zip(_converted(grad_output, torch.float32), ctx.lengths, strict=True)
+        return None, None, *(part for gradient, lengths in joined for part in gradient.split(lengths))
+
+
 def _joined_weights(products: list[Product], dtype: torch.dtype) -> dict[Product, tuple[Tensor, Tensor]]:
-    """Return each product's weight and bias. They are parts of one tensor, so that one launch casts them all."""
-    tensors = []
-    sizes = []
-    for layers in products:
-        tensors += [layer.weight.flatten() for layer in layers]
-        tensors += [bias_of(layer) for layer in layers]
-        outputs = sum(layer.out_features for layer in layers)
-        sizes += [outputs * layers[0].in_features, outputs]
-    parts = torch.cat(tensors).to(dtype).split(sizes)
-    pairs = zip(products, parts[::2], parts[1::2], strict=True)
-    return {layers: (weight.view(len(bias), -1), bias) for layers, weight, bias in pairs}
+    """Return each product's weight and bias."""
+    groups = [len(layers) for layers in products]
+    weights = _Joined.apply(dtype, groups, *(layer.weight for layers in products for layer in layers))
+    biases = _Joined.apply(dtype, groups, *(bias_of(layer) for layers in products for layer in layers))
+    return dict(zip(products, zip(weights, biases, strict=True), strict=True))
 
 
 class TritonLayout(PackedLayout):
@@ -55,8 +79,13 @@ class TritonLayout(PackedLayout):
     def _target_ends(self) -> Tensor:
         return Spans.of(self._pairs.trg_sentences, self._pairs.trg_sentences).ends
 
-    def _weight_and_bias(self, layers: Product) -> tuple[Tensor, Tensor]:
-        return self._weights[layers]
+    def project(self, x: Tensor | Rows, *layers: QuantizableLinear) -> Tensor:
+        return triton_rows.Linear.apply(self._input(x, layers[0]), *self._weights[layers], False)
+
+    def project_and_activate(self, x: Rows, layer: QuantizableLinear, activation: str) -> Tensor:
+        if activation != "relu":
+            return super().project_and_activate(x, layer, activation)
+        return triton_rows.Linear.apply(self._input(x, layer), *self._weights[layer,], True)
 
     def attend_within_source(self, projected: Tensor) -> Tensor:
         return Attention.apply(projected, None, self._within_source, self.heads)[0]

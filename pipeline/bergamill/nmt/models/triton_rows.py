@@ -8,12 +8,56 @@ import triton
 import triton.language as tl
 from torch import Tensor
 
+# All sizes are the fastest of twelve on an H200, at widths of 256 and 1,024.
 # The numbers in a layer norm's tile.
-_NORM_TILE = 1024
+_NORM_TILE = 512
 # So many programs fill any card. Each sums its own part of the gradients at a layer norm's weights.
 _NORM_PROGRAMS = 1024
 _SSRU_COLUMNS = 128
 _LOGITS_TILE = 8192
+# The rows and columns of a tile whose columns are summed, and the programs that share a matrix.
+_SUM_TILE = (16, 64)
+_SUM_PROGRAMS = 2048
+
+
+@triton.jit(do_not_specialize=["tiles"])
+def _bias_gradients(
+    grad_out, out, tiles, grad, sums, RELU: tl.constexpr, WIDTH: tl.constexpr, ROWS: tl.constexpr, COLUMNS: tl.constexpr
+):
+    """Sum the columns of this program's tiles. With RELU it first takes them back through that, and writes them."""
+    columns = tl.program_id(0) * COLUMNS + tl.arange(0, COLUMNS)[None, :]
+    exists = columns < WIDTH
+    total = tl.zeros([ROWS, COLUMNS], tl.float32)
+    for tile in range(tl.program_id(1), tiles, tl.num_programs(1)):
+        places = (tile * ROWS + tl.arange(0, ROWS)[:, None]) * WIDTH + columns
+        values = tl.load(grad_out + places, exists, other=0.0).to(tl.float32)
+        if RELU:
+            values = tl.where(tl.load(out + places, exists, other=0.0).to(tl.float32) <= 0, 0.0, values)
+            tl.store(grad + places, values, exists)
+        total += values
+    tl.store(sums + tl.program_id(1) * WIDTH + columns, tl.sum(total, 0, keep_dims=True), exists)
+
+
+class Linear(torch.autograd.Function):
+    """A linear layer, with a ReLU that takes no pass of its own if `relu` is set. The rows are a multiple of 16."""
+
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, weight: Tensor, bias: Tensor, relu: bool) -> Tensor:
+        out = torch._addmm_activation(bias, x, weight.T) if relu else F.linear(x, weight, bias)
+        ctx.save_for_backward(x, weight, out if relu else None)
+        return out
+
+    @staticmethod
+    def backward(ctx: Any, *grad_output: Tensor) -> tuple[Tensor | None, ...]:
+        x, weight, out = ctx.saved_tensors
+        grad_out = grad_output[0].contiguous()
+        grad = grad_out if out is None else torch.empty_like(grad_out)
+        width = len(weight)
+        tiles = len(x) // _SUM_TILE[0]
+        blocks = triton.cdiv(width, _SUM_TILE[1])
+        sums = x.new_empty(min(triton.cdiv(tiles, 8), _SUM_PROGRAMS // blocks), width, dtype=torch.float32)
+        _bias_gradients[blocks, len(sums)](grad_out, out, tiles, grad, sums, out is not None, width, *_SUM_TILE)
+        return grad @ weight, grad.T @ x, sums.sum(0), None
 
 
 @triton.jit
@@ -94,7 +138,7 @@ class AddNorm(torch.autograd.Function):
         cast = change.new_empty(x.shape)
         normalized = change.new_empty(x.shape)
         factors = x.new_empty(count)
-        ctx.sizes = {"RATE": rate, "WIDTH": width, "ROWS": rows}
+        ctx.sizes = {"RATE": rate, "WIDTH": width, "ROWS": rows, "num_warps": 1}
         ctx.salt = salt
         ctx.save_for_backward(scale, seed, normalized, factors)
         _add_norm[(count // rows,)](
