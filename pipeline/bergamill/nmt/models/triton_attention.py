@@ -10,8 +10,10 @@ import triton
 import triton.language as tl
 from torch import Tensor
 
-_TILE = 32
-_WARPS = 2
+# The fastest of twelve settings on an H200, with heads of 32 and 64.
+_TILE = 16
+_WARPS = 1
+_STAGES = 2
 
 
 class Spans(NamedTuple):
@@ -168,7 +170,13 @@ class Attention(torch.autograd.Function):
         count = len(x)
         out = x.new_empty(queries.shape)
         log_sums = x.new_empty(heads, count, dtype=torch.float32)
-        ctx.sizes = {"HEADS": heads, "SIZE": out.size(1) // heads, "TILE": _TILE, "num_warps": _WARPS, "num_stages": 1}
+        ctx.sizes = {
+            "HEADS": heads,
+            "SIZE": out.size(1) // heads,
+            "TILE": _TILE,
+            "num_warps": _WARPS,
+            "num_stages": _STAGES,
+        }
         ctx.spans = spans
         ctx.save_for_backward(x, memory, out, log_sums)
         inputs = (queries, keys, values, queries.stride(0), keys.stride(0))
