@@ -40,7 +40,7 @@ class _Size(NamedTuple):
 
 
 # More lines than one shard holds, so that shards are read again and again.
-FULL_SIZE = _Size(101_000, PRESET["experiment"]["dev-max-sentences"], 40, 20, {})
+FULL_SIZE = _Size(101_000, PRESET["experiment"]["dev-max-sentences"], 40, 10, {})
 _TOY_OPTIONS = dict(zip(SHAPE_KEYS, (16, 16, 2, 1, 1), strict=True)) | {"mini-batch-words": 100, "beam-size": 2}
 _TOY = _Size(200, 4, 1, 0.2, _TOY_OPTIONS)
 
