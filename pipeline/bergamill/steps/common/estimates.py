@@ -1,6 +1,6 @@
 """Rough costs of work, from counts of operations.
 
-The figures for a CPU are fitted to whole runs on two cores: see docs/measurements.md. Those for a GPU are guesses.
+The figures for a CPU are fitted to whole runs on two cores, and a GPU's training to an H200: see docs/measurements.md.
 """
 
 import math
@@ -15,8 +15,8 @@ from bergamill.toolchain.speed import Card, Machine
 ASSUMED_CARD = Card("A100", matrix_rate=260, small_student_rate=700_000)
 # The student that the check times has this many parameters. Further ones are trained at this share of the matrix rate.
 _SMALL_STUDENT_PARAMETERS = 9.3e6
-_GPU_EFFICIENCY = 0.5
-# For each operation, decoding takes this many times as long as training.
+_GPU_EFFICIENCY = 0.65
+# For each operation, decoding takes this many times as long as training. That is a guess.
 _GPU_DECODING_FACTOR = 8
 # On a CPU, all that is no matrix product costs as much as this many further parameters would.
 _CPU_OVERHEAD_PARAMETERS = 2e6
