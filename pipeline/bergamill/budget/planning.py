@@ -167,9 +167,10 @@ class _Planner:
             return math.inf
         return training_seconds / given_model_work(self._sized, "teacher", lines=1).seconds(self._machine)
 
-    def _draft(self, size: Size, training_seconds: float) -> _Draft:
+    def _draft(self, size: Size, training_seconds: float, spare_seconds: float = 0) -> _Draft:
         config = self._config_with([*self._step_choices, choose_shapes(size, self._machine.gpus, self._parent)])
         layout = self._layout
+        for_encoding = encoding_seconds(training_seconds + spare_seconds)
         # The models' speed depends on the choices, which depend on that speed.
         for _ in range(2):
             pieces = {name: self._pieces(config, name, training_seconds) for name in _SHARES}
@@ -181,7 +182,7 @@ class _Planner:
                 pieces=pieces,
                 widths={name: training_options(config, name).dim_emb for name in _SHARES},
                 parameters={name: count_parameters(config, training_options(config, name)) for name in _SHARES},
-                encodable_lines=encoding_seconds(training_seconds) / encoding_work(1).seconds(self._machine),
+                encodable_lines=for_encoding / encoding_work(1).seconds(self._machine),
                 first_learner="teacher" if layout.trains_teachers else "student",
                 is_student_alone="student" not in layout.student_mix,
                 related_pairs=self._related_pairs,
@@ -280,7 +281,7 @@ class _Planner:
             useful_seconds += pieces * self._seconds_per_piece(draft.config, name)
         ends_early = useful_seconds < draft.training_seconds
         if ends_early:
-            draft = self._draft(draft.situation.size, useful_seconds)
+            draft = self._draft(draft.situation.size, useful_seconds, draft.training_seconds - useful_seconds)
 
         trainings = []
         limits = {}
