@@ -190,6 +190,8 @@ def firefox_registry():
     kinds = {"model": "model", "vocab": "vocab", "srcvocab": "srcVocab", "trgvocab": "trgVocab"}
     models = {}
     for pair, listed in json.loads(shared("bergamot/registry.json").read_text()).items():
+        if "model" not in listed:
+            continue
         files = {kinds[kind]: {"path": f"{pair}/{listed[kind]['name']}.gz"} for kind in kinds if kind in listed}
         architecture = "tiny" if listed["model"]["size"] < 30e6 else "base"
         status = "Release" if listed["model"]["modelType"] == "prod" else None

@@ -251,7 +251,7 @@ def test_an_answer_that_the_server_breaks_off_is_asked_for_again(chat, model, en
 
 def test_a_sentence_whose_answer_is_always_broken_off_is_left_out_and_not_stored(chat, model):
     chat.respond = lambda request: completion("wex", "error") if request.text == SOURCES[0] else translate(request.text)
-    assert model().translate(SOURCES)[0].verdict == "rejected"
+    assert [each.verdict for each in model().translate(SOURCES[:2])] == ["rejected", "kept"]
     fail_first(chat)
 
     assert texts(model()) == TARGETS
@@ -261,7 +261,7 @@ def test_a_sentence_whose_answer_is_always_broken_off_is_left_out_and_not_stored
 def test_only_a_known_ending_means_a_whole_answer(chat, model, ending, verdict):
     fail_first(chat, completion(TARGETS[0], ending))
 
-    assert model().translate(SOURCES[:1])[0].verdict == verdict
+    assert [each.verdict for each in model().translate(SOURCES[:1])] == [verdict]
 
 
 def test_answers_before_a_failure_are_kept(chat, model):
