@@ -5,6 +5,7 @@ import gc
 
 from bergamill.toolchain.cores import usable_cores
 from bergamill.toolchain.imports import deferred_imports
+from bergamill.workflow.interruption import heed_wake_signal
 
 
 def main() -> None:
@@ -15,6 +16,7 @@ def main() -> None:
     with deferred_imports("pandas", "numpy"):
         from bergamill.workflow.snakemake_internals import run_command_line
 
+    heed_wake_signal()
     run_command_line(usable_cores, __spec__.name)
 
 

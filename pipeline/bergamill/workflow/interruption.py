@@ -13,6 +13,13 @@ from bergamill import paths
 from bergamill.workflow.job_command import MODULE, SERVER_MODULE
 
 _POLL_SECONDS = 1
+# Snakemake's main thread sleeps until a job ends, and so misses a signal that another thread was handed. This one
+# wakes it, and means nothing else.
+WAKE_SIGNAL = signal.SIGURG
+
+
+def heed_wake_signal() -> None:
+    signal.signal(WAKE_SIGNAL, lambda *_: None)
 
 
 def interrupt_snakemake(pid: int) -> None:

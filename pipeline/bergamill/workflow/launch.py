@@ -20,7 +20,7 @@ from bergamill.steps import all_steps
 from bergamill.workflow import variables
 from bergamill.workflow.display import Display
 from bergamill.workflow.graph import Graph
-from bergamill.workflow.interruption import interrupt_snakemake
+from bergamill.workflow.interruption import WAKE_SIGNAL, interrupt_snakemake
 
 # A blank line parts our refusal from what Snakemake adds to it.
 REFUSAL_END = "\n\n"
@@ -109,7 +109,8 @@ def _run_snakemake(options: list[str], given_variables: dict[str, str], planning
             messages = reader.submit(_show_messages, process.stdout or process.stderr or (), display)
             # Any thread may be handed a signal, and Python heeds it only once this one runs.
             while not wait([messages], _SIGNAL_SECONDS).done:
-                pass
+                if received_signals:
+                    process.send_signal(WAKE_SIGNAL)
             hidden_output = messages.result()
             status = process.wait()
         graph = Graph.model_validate_json(graph_file.read_bytes()) if graph_file.exists() else None
