@@ -2,6 +2,8 @@ import bz2
 import gzip
 import lzma
 import os
+import signal
+import time
 from collections import Counter
 from concurrent.futures.process import BrokenProcessPool
 
@@ -81,6 +83,18 @@ def test_an_item_that_kills_every_worker_fails_only_its_own_call():
         with pytest.raises(BrokenProcessPool):
             pool.call(0)
         assert pool.call(7) == 7
+
+
+def test_a_handler_of_sigterm_does_not_keep_workers_alive_when_one_dies():
+    earlier = signal.signal(signal.SIGTERM, lambda *_: None)
+    start = time.monotonic()
+    try:
+        with pytest.raises(BrokenProcessPool):
+            list(ordered_map(lambda n: time.sleep(0.3 if n else 120) or os._exit(1), range(2), workers=2))
+    finally:
+        signal.signal(signal.SIGTERM, earlier)
+
+    assert time.monotonic() - start < 60
 
 
 def test_a_worker_that_raises_or_dies_fails_the_step():

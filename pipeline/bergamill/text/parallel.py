@@ -17,6 +17,7 @@ R = TypeVar("R")
 # Fewer sentences are translated sooner than processes start.
 _FEWEST_TO_SHARE = 32
 _CHUNK_SIZE = 8
+_SECONDS_TO_FINISH = 2
 # Set in each worker, so that a forked one inherits the function and never unpickles it.
 _function: Any = None
 
@@ -33,6 +34,9 @@ def _start_worker(function: Any) -> None:
     _function = function
     # Ctrl-C reaches every process, and the first one ends the others.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # An inherited handler would keep a worker alive, and one that died at once could leave half a result in the pipe.
+    # Either way the pool would wait for it for ever.
+    signal.signal(signal.SIGTERM, lambda *_: signal.alarm(_SECONDS_TO_FINISH))
     # If that one is killed, a worker would wait for work forever, and hold its pipes open.
     threading.Thread(target=_exit_with_parent, daemon=True).start()
 
