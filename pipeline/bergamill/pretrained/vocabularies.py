@@ -11,6 +11,7 @@ from sentencepiece import sentencepiece_model_pb2 as spm
 from bergamill.data.downloads import source_at
 from bergamill.data.formats.source import Source
 from bergamill.errors import UserError
+from bergamill.nmt.models.marian_options import architecture_of
 from bergamill.nmt.models.npz import StoredModel
 from bergamill.pretrained.model_folder import Folder, content
 from bergamill.pretrained.punctuation import replacements, with_replacements
@@ -147,9 +148,8 @@ def are_own_vocabs(model: StoredModel, vocabs: Vocabs) -> bool:
     """Tell whether the model may have been trained with them. Only our own models record their vocabularies."""
     if model.vocab_sums and list(model.vocab_sums) != [vocab.sha256 for vocab in vocabs]:
         return False
-    joint = model.weights.get("Wemb", ())
-    sizes = [len(model.weights.get(name, joint)) for name in ("encoder_Wemb", "decoder_Wemb")]
-    return sizes == [len(vocab) for vocab in vocabs]
+    architecture = architecture_of(model)
+    return (architecture.src_size, architecture.trg_size) == (len(vocabs.src), len(vocabs.trg))
 
 
 def with_vocabs(
