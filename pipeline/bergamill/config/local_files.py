@@ -103,19 +103,10 @@ def _norm_table_file(config: Config) -> dict[str, Path]:
     return {location: path}
 
 
-def _possible_hub_names(config: Config) -> list[str]:
-    """Return the model locations that are Hugging Face names unless a folder has that name."""
-    names = [name for name in (config.experiment.bicleaner.model, config.experiment.comet_model) if name]
-    for model in config.continuation.models.in_roles:
-        if model.type == "huggingface":
-            names += model.urls
-    return names
-
-
 def _model_files(config: Config) -> dict[str, Path]:
     """Return the local files and folders of `continuation` and of the scoring models."""
     files: dict[str, Path] = {}
-    hub_names = _possible_hub_names(config)
+    hub_names = config.possible_hub_names
     for location in [*config.continuation.locations(), *hub_names]:
         if is_address(location):
             continue

@@ -150,11 +150,7 @@ class PublicNames:
 
     @classmethod
     def of_run(cls, config: Config) -> Self:
-        hub_names = [config.experiment.comet_model, config.experiment.bicleaner.model]
-        for model in config.continuation.models.in_roles:
-            if model.type == "huggingface":
-                hub_names += model.urls
-        on_hub = [name for name in hub_names if name and _HUB_NAME.fullmatch(name)]
+        on_hub = [name for name in config.possible_hub_names if _HUB_NAME.fullmatch(name)]
         # A job's warning outlives the config that it ran under.
         runs = (config.run_folder, *config.resolved.bases)
         earlier = [read_json(file) for run in runs for file in run.glob(paths.snapshot("*"))]

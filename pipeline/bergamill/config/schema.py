@@ -239,6 +239,15 @@ class Config(Section):
         resolved = self.resolved
         return Places(resolved.config_folder, self.mirrors, resolved.moved_files, resolved.inherited_folders)
 
+    @property
+    def possible_hub_names(self) -> list[str]:
+        """Return the model locations that are Hugging Face names unless a folder has that name."""
+        names = [name for name in (self.experiment.bicleaner.model, self.experiment.comet_model) if name]
+        for model in self.continuation.models.in_roles:
+            if model.type == "huggingface":
+                names += model.urls
+        return names
+
     def options(self, dataset: Dataset) -> DatasetOptions:
         """Return the dataset's entry in `dataset-options`, or the defaults."""
         for name, options in self.dataset_options.items():
