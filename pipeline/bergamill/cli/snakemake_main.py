@@ -5,7 +5,6 @@ import gc
 
 from bergamill.toolchain.cores import usable_cores
 from bergamill.toolchain.imports import deferred_imports
-from bergamill.workflow.interruption import heed_wake_signal
 
 
 def main() -> None:
@@ -14,6 +13,7 @@ def main() -> None:
     atexit.register(gc.freeze)
     # Snakemake loads every plugin, and Slurm's imports these for a report that is seldom asked for.
     with deferred_imports("pandas", "numpy"):
+        from bergamill.workflow.interruption import heed_wake_signal
         from bergamill.workflow.snakemake_internals import run_command_line
 
     heed_wake_signal()
