@@ -165,7 +165,7 @@ GivenModels:
 Parent:
   url: An export, a run's folder, or a Marian model's folder, file, archive or address.
   vocabs: Its vocabularies, the source's first, if they are not beside it.
-  license: Its licence, for the model card, if its own card does not state one.
+  license: Its licence, for the model card, in the place of the one that its own card states.
 GivenModel:
   urls: Folders, files, archives or addresses, one for each teacher; or a Hugging Face name, or a server. `url` takes one.
   mode: Whether to use it as it is, go on with its training schedule, or train afresh from its weights.
