@@ -12,7 +12,6 @@ import yaml
 import toy
 from bergamill import paths
 from bergamill.bergamot.model_file import model_items, write_items
-from bergamill.budget.planning import plan_budget
 from bergamill.cli.main import main
 from bergamill.config.datasets import Places
 from bergamill.config.layout import Layout
@@ -26,14 +25,13 @@ from bergamill.nmt.train.training_job import initial_model
 from bergamill.pretrained.adaptation import adapt
 from bergamill.pretrained.parent import load_parent, take
 from bergamill.steps.common.training import train_settings
-from bergamill.toolchain.speed import Machine
 from bergamill.vocab import sentence_piece
 from bergamill.vocab.pieces import Vocab, Vocabs
-from bergamill.workflow.local_datasets import with_local_sizes
 from bergamill.workflow.parent_summary import describe_parent
 from exports import TOY_EXPORT
 from given_models import as_marian
 from harness import due, in_wasm, run, run_folder, share_equal, shared
+from test_budget import planned_from_files
 
 SIZES = {"dim_emb": 128, "enc_depth": 2, "dec_depth": 1, "transformer_heads": 2, "transformer_dim_ffn": 192}
 CYRILLIC = str.maketrans("abcdefghijklmnopqrstuvwxyz", "абцдефгхийклмнопярстувшжыз")
@@ -197,16 +195,11 @@ def test_the_licence_is_read_from_the_parents_card(tmp_path, card, expected):
     assert (record.license, record.languages) == (expected, (toy.SRC, toy.TRG))
 
 
-def budgeted(path):
-    machine = Machine(cores=2, gpus=0, matrix_rate=136)
-    return load_config([path], plan_budget=lambda written, it: plan_budget(written, with_local_sizes(it), machine))
-
-
 def test_a_budget_plans_for_the_parents_shape_whatever_the_config_says(tmp_path, joint):
     url = save_as_marian(tmp_path / "model", joint)
     experiment = {"preset": "laptop", "time-budget": "20m", "student-model": "base", "distil": True}
 
-    config = budgeted(with_parent(tmp_path, url, experiment))
+    config = planned_from_files(with_parent(tmp_path, url, experiment))
 
     for options in (config.marian_args.training_student, config.marian_args.training_teacher):
         assert {name: getattr(options, name) for name in SIZES} == SIZES
@@ -220,11 +213,11 @@ def test_a_budget_is_provisional_until_a_parent_on_a_server_is_fetched(tmp_path,
         server.files[f"/example.org/model/{file.name}"] = file.read_bytes()
     url = "https://example.org/model"
     path = with_parent(tmp_path, url, {"preset": "laptop", "time-budget": "20m"}, mirrors=server.mirrors)
-    before = budgeted(path)
+    before = planned_from_files(path)
 
     take(settings=ParentSettings(url=url), places=before.places, folder=before.run_folder / paths.PARENT)
 
-    after = budgeted(path)
+    after = planned_from_files(path)
     assert before.resolved.budget.is_provisional
     assert not after.resolved.budget.is_provisional
     assert after.marian_args.training_student.transformer_dim_ffn == SIZES["transformer_dim_ffn"]

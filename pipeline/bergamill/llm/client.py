@@ -107,9 +107,11 @@ class ChatClient:
 
     def _stored(self, text: str) -> Answer | None:
         answer = self._store.find(self._request_key(text))
-        if answer and answer.ending == "length" and answer.token_limit < self._prompt.answer_limit(text):
+        if answer is None or answer.ending in _BROKEN_ENDINGS:
             return None
-        return None if answer and answer.ending in _BROKEN_ENDINGS else answer
+        if answer.ending == "length" and answer.token_limit < self._prompt.answer_limit(text):
+            return None
+        return answer
 
     async def _ask_all(self, texts: list[str]) -> dict[str, Answer]:
         answers: dict[str, Answer] = {}

@@ -8,7 +8,7 @@ import triton
 import triton.language as tl
 from torch import Tensor
 
-# All sizes are the fastest of twelve on an H200, at widths of 256 and 1,024.
+# But for the SSRU's, the sizes were chosen among twelve settings on an H200, at widths of 256 and 1,024.
 # The numbers in a layer norm's tile.
 _NORM_TILE = 512
 # So many programs fill any card. Each sums its own part of the gradients at a layer norm's weights.
