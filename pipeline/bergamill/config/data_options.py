@@ -37,6 +37,8 @@ class Reading(Section):
     join: Literal["key", "line"] | None = None
     language_columns: bool = True
     keep_unapproved: bool = False
+    # A folder or a Hugging Face name.
+    encoder: str | None = None
     # Each file of the dataset must have one of these checksums.
     sha256: Annotated[tuple[Annotated[str, Field(pattern="^[0-9a-fA-F]{64}$")], ...], Listed] = ()
 
@@ -138,7 +140,7 @@ class Thresholds(Section):
 
 class Bicleaner(Thresholds):
     default_threshold: BelowOne = 0.5
-    scorer: Literal["built-in", "bicleaner-ai"] = "built-in"
+    scorer: Literal["built-in", "bicleaner-ai", "encoder"] = "built-in"
     # A folder or a Hugging Face name, to use instead of the published model for the pair.
     model: str | None = None
 

@@ -112,6 +112,7 @@ DatasetOptions:
   join: Whether the entries of a `[LANG]` pair correspond by their keys or one by one.
   language-columns: Whether columns such as `source_lang` decide which rows are read.
   keep-unapproved: Also read translations that XLIFF or gettext marks as unapproved, fuzzy or rejected.
+  encoder: A multilingual sentence encoder that aligns the dataset's documents, as a folder or a Hugging Face name.
   sha256: The SHA-256 of each of the dataset's files.
   cleaning: Changes to the limits for this dataset.
   references: Who translated a dev or test set. With `teacher`, its scores are [labelled so](teachers.md#a-run-with-no-parallel-text).
@@ -124,7 +125,7 @@ Thresholds: &thresholds
 Bicleaner:
   <<: *thresholds
   scorer: The program that scores pairs.
-  model: Bicleaner AI's model, as a folder or a Hugging Face name, in the place of the published one.
+  model: Bicleaner AI's model or the sentence encoder, as a folder or a Hugging Face name, in the place of the usual one.
 Monocleaner: &mono
   mono-src: The setting for `datasets.mono-src`.
   mono-trg: The setting for `datasets.mono-trg`.
