@@ -54,6 +54,6 @@ if wiring.config.experiment.both_directions:
         snakefile:
             "reverse.smk"
 
-    use rule * from reverse exclude hold_out, reserve_sentences, merge_parallel, merge_related, make_vocab, train_backward, write_report as reverse_*
+    use rule * from reverse exclude hold_out, reserve_sentences, merge_parallel, merge_related, make_vocab, make_parent_vocab, train_backward, encode_for_parent, train_parent, write_report as reverse_*
 
     ruleorder: swap_links > reverse_align_first_shard > reverse_align_shard > reverse_join_links

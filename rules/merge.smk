@@ -51,12 +51,13 @@ rule merge_mono:
 
 
 rule merge_related:
-    """Merge the datasets of other language pairs, and give each pair the tag of its target language."""
+    """Merge the datasets of other language pairs, and hold out a dev set for their parent."""
     input:
         parts=files.kept("related"),
         reserved=paths.reserved("related"),
     output:
         merged=paths.corpus("related"),
+        dev=paths.PARENT_DEV,
         stats=paths.merge_stats("related"),
     shell:
         COMMAND
@@ -103,5 +104,15 @@ rule make_vocab:
     output:
         vocabs=files.vocabs(),
     localrule: files.layout.has_given_vocab
+    shell:
+        COMMAND
+
+
+rule make_parent_vocab:
+    """Learn the vocabulary of the parent that other language pairs train."""
+    input:
+        corpus=paths.corpus("related"),
+    output:
+        vocabs=paths.PARENT_VOCAB,
     shell:
         COMMAND

@@ -1,4 +1,4 @@
-# Train the four kinds of model. A checkpoint stands beside a model and is no output, so it outlives a failure.
+# Train the models. A checkpoint stands beside a model and is no output, so it outlives a failure.
 # The rules that encode are in the graph only under `feed: shards`.
 
 
@@ -37,10 +37,43 @@ rule train_backward:
         COMMAND
 
 
+rule encode_for_parent:
+    """Shuffle, augment and encode the corpus of other language pairs into shards."""
+    input:
+        corpus=files.corpus_to_encode,
+        vocabs=paths.PARENT_VOCAB,
+        after=files.tools("opustrainer"),
+    output:
+        shards=paths.encoded(),
+    wildcard_constraints:
+        model="parent",
+    conda:
+        CONDA_ENVIRONMENT
+    shell:
+        COMMAND
+
+
+rule train_parent:
+    """Train a model on other language pairs, for the teachers or else the student to start from."""
+    input:
+        corpora=files.training_corpora("parent"),
+        dev=paths.PARENT_DEV,
+        vocabs=paths.PARENT_VOCAB,
+        after=files.before_training_parent(),
+    output:
+        model=paths.model("parent"),
+        record=paths.training_record("parent"),
+    conda:
+        CONDA_ENVIRONMENT
+    shell:
+        COMMAND
+
+
 rule adapt_parent:
     """Give the parent embeddings for the run's vocabulary."""
     input:
-        parent=paths.PARENT,
+        parent=files.parent(),
+        parent_vocab=files.parent_vocab(),
         vocabs=files.vocabs(),
         aligned=paths.aligned(files.first_aligned()),
     output:

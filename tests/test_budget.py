@@ -203,17 +203,17 @@ def test_a_small_corpus_gets_no_backward_model_for_the_filter_alone(tmp_path, pa
     assert ("backward" in Layout(config).models) == (first == "backward")
 
 
-@pytest.mark.parametrize(("budget", "pairs", "epochs"), [("20m", 80_000, 1), ("2h", 8000, 4)])
-def test_other_language_pairs_leave_time_for_the_runs_own(tmp_path, budget, pairs, epochs):
+def test_a_parent_is_paced_first_and_leaves_most_of_the_time_to_the_runs_own_pair(tmp_path):
     toy.write_tsv(tmp_path / "other.tsv", toy.TRAIN[:5])
     options = {"file_other.tsv": {"languages": ["qaa", "qac"]}}
 
-    config = budgeted(tmp_path, budget, pairs, datasets={"related": ["file_other.tsv"]}, dataset_options=options)
+    config = budgeted(tmp_path, "20m", 800_000, datasets={"related": ["file_other.tsv"]}, dataset_options=options)
 
-    lines = min(pairs, config.experiment.related_max_sentences)
-    learner = Layout(config).first_learner
-    assert train_settings(config, learner).stages[0].epochs == epochs
-    assert epochs * lines * 15 * 1.5 / planned_pieces(config, learner.removesuffix("-1")) < 0.25
+    parent, student = config.resolved.budget.trainings
+    assert (parent.name, student.name) == ("parent", "student")
+    assert parent.share == pytest.approx(1 / 3)
+    assert 20_000 <= config.experiment.parent_max_sentences < 800_000
+    assert config.marian_args.training_parent.shape() == config.marian_args.training_student.shape()
 
 
 def test_a_larger_test_set_leaves_less_time_for_training(tmp_path):

@@ -3,8 +3,10 @@
 import pytest
 
 import toy
+from bergamill.config.datasets import Places
 from bergamill.config.schema import ROLES
-from bergamill.text.atomic import read_json
+from bergamill.config.settings import ParentSettings
+from bergamill.pretrained.parent import load_parent
 from bergamill.text.streams import read_rows
 from harness import in_fxtranslate, in_wasm, run, run_folder, scores, share_equal
 
@@ -42,13 +44,14 @@ def test_every_model_and_the_ensemble_is_scored(folder):
     assert min(found.values()) > 90
 
 
-def test_the_teachers_learn_from_the_other_pair_first_and_the_student_never_sees_it(folder):
+def test_the_teachers_start_from_a_parent_of_the_other_pair_which_other_runs_can_take(folder):
     other = {row[1] for row in read_rows(folder / "aligned/related.tsv.zst")}
+    parent = load_parent(ParentSettings(url="models/parent"), Places(folder, {}))
 
     assert len(other) > 100
     assert other.isdisjoint(row[1] for row in read_rows(folder / "aligned/student.tsv.zst"))
-    stages = read_json(folder / "models/teacher-1/training.json")["stages"]
-    assert [name for _, name in stages] == ["transfer", "original"]
+    assert "Starting from parent/model.npz, which lacks 0" in (folder / "logs/train_teacher/teacher-2.log").read_text()
+    assert parent.record.languages == (toy.SRC, "qac")
 
 
 def test_the_teachers_share_their_shards_and_fine_tuning_reads_the_students(folder):
@@ -57,7 +60,7 @@ def test_the_teachers_share_their_shards_and_fine_tuning_reads_the_students(fold
     assert encoded == {
         "backward/parallel.shards",
         "teacher-1/parallel.shards",
-        "teacher-1/related.shards",
+        "parent/related.shards",
         "student/parallel.shards",
         "student/student.shards",
     }

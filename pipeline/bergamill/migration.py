@@ -19,6 +19,7 @@ Tree = dict[str, Any]
 
 # The values that keys had by default, where today's differ.
 _OLD_DEFAULTS = {"spm-norm-rule": "nmt_nfkc", "drop-faulty-translations": False}
+_MIXING_KEYS = ("related-max-sentences", "related-epochs")
 # These steps had their version 2 in a run of `recipe: 2`.
 _STEPS_OF_RECIPE = ("import_dataset", "import_test_set", "clean_dataset", "take_corpus", "take_model", "make_vocab")
 # A job's name under logs/ in format 1, and today. The first pattern that fits counts. `#` is a shard's number.
@@ -98,12 +99,31 @@ def upgrade_snapshot(snapshot: Tree) -> Tree:
         # It was the default, and would now count as consent to send the key to any server.
         if model and model.get("api-key-env") == "OPENAI_API_KEY":
             del model["api-key-env"]
-    return snapshot | {"experiment": _OLD_DEFAULTS | snapshot["experiment"], "resolved": resolved}
+    return _without_mixing(snapshot | {"experiment": _OLD_DEFAULTS | snapshot["experiment"], "resolved": resolved})
 
 
 def upgrade_preset(preset: Tree) -> Tree:
     """Return a run's stored preset of any format in today's terms."""
-    return {"defaults": {"experiment": _OLD_DEFAULTS}} | preset
+    return _without_mixing({"defaults": {"experiment": _OLD_DEFAULTS | {"related-epochs": 4}}} | preset)
+
+
+def _without_mixing(tree: Any) -> Any:
+    """Replace the keys by which other language pairs were mixed into a training. Such a run trains no parent."""
+    if isinstance(tree, list):
+        return list(map(_without_mixing, tree))
+    if not isinstance(tree, dict):
+        return tree
+    kept = {key: _without_mixing(value) for key, value in tree.items() if not key.endswith(_MIXING_KEYS)}
+    return kept | {"parent-max-sentences": 0} if "related-epochs" in tree else kept
+
+
+def upgrade_checkpoint(state: Tree) -> Tree:
+    """Return a training's state. One that began with other language pairs loses its place in the curriculum."""
+    history = state.get("history") or {}
+    if all(name != "transfer" for _, name in history.get("stages", ())):
+        return state
+    stages = [(update, "other pairs" if name == "transfer" else name) for update, name in history["stages"]]
+    return state | {"stream": None, "history": history | {"stages": stages}}
 
 
 def old_folder_hash(folder: Path) -> str:

@@ -176,6 +176,9 @@ PARENT = given_model("parent")
 PARENT_RECORD_NAME = "parent.json"
 # The parent's weights, with embeddings for the run's vocabulary.
 ADAPTED_PARENT = "parent/model.npz"
+# A parent that the run trains has its vocabulary beside it, so that its folder can be another run's parent.
+PARENT_VOCAB = "models/parent/vocab.spm"
+PARENT_DEV = "corpus/related-devtest.tsv.zst"
 
 
 def trial(model: str = "{model}") -> str:

@@ -28,16 +28,13 @@ def run(
 
 
 def with_links(corpora: list[Path], shards: list[Path]) -> Iterator[Row]:
-    """Yield each pair with its links as a third field. Line n is in shard n modulo the number of shards.
-
-    A pair's language tag goes before its links, where no change of the text can harm it.
-    """
+    """Yield each pair with its links as a third field. Line n is in shard n modulo the number of shards."""
     readers = [(shard, read_lines(shard)) for shard in shards]
-    for (src, trg, *tag), (shard, reader) in zip(read_rows(*corpora), cycle(readers)):
+    for (src, trg), (shard, reader) in zip(read_rows(*corpora), cycle(readers)):
         links = next(reader, None)
         if links is None:
             raise ValueError(f"{shard} has fewer lines than its part of {corpora[0]}.")
-        yield src, trg, " ".join([*tag, links]) if links else ""
+        yield src, trg, links
     for shard, reader in readers:
         if next(reader, None) is not None:
             raise ValueError(f"{shard} has more lines than its part of {corpora[0]}.")

@@ -49,11 +49,8 @@ _LINES_PER_SHARD = 2_000_000
 # A sentence of running text has about 15 words.
 _USUAL_PIECES_PER_LINE = 24
 _MAX_JOINING = 0.6
-# The share of the teacher's training that other language pairs get, at most.
-_RELATED_SHARE = 0.35
-_MAX_RELATED_EPOCHS = 4
-# The vocabulary is learnt from the run's own pair, and so cuts another language into more pieces.
-_RELATED_PIECES_FACTOR = 2
+# A parent that knows its corpus by heart is no better a start.
+MAX_PARENT_EPOCHS = 30
 
 
 @dataclass(frozen=True)
@@ -89,7 +86,7 @@ class Situation:
     pairs: int
     pieces_per_line: float
     gpus: int
-    # The pieces that there is time to train on, for the backward model, a teacher and the student.
+    # The pieces that there is time to train on, for the backward model, any parent, a teacher and the student.
     pieces: dict[str, float]
     # Of the same models. The user may have set them.
     widths: dict[str, int]
@@ -124,11 +121,20 @@ class Situation:
         return _rounded(max(5000, min(self.lines_seen("student") / 4, self.translatable_lines) - other_pairs))
 
     @property
+    def max_related_pairs(self) -> int:
+        return _rounded(max(20_000, _SPEED_MARGIN * self.pieces["parent"] / self.related_pieces_per_line))
+
+    @property
     def corpus_pieces(self) -> float:
         return min(self.pairs, self.max_pairs) * self.pieces_per_line
 
+    def corpus_pieces_of(self, name: str) -> float:
+        if name == "parent":
+            return min(self.related_pairs, self.max_related_pairs) * self.related_pieces_per_line
+        return self.corpus_pieces
+
     def epochs(self, name: str) -> float:
-        return self.pieces[name] / self.corpus_pieces
+        return self.pieces[name] / self.corpus_pieces_of(name)
 
     def batch(self, name: str) -> int:
         """Return the pieces of one update. Muon's step costs more in a wider model, whose batch is larger to match."""
@@ -139,6 +145,8 @@ class Situation:
         return _rounded(min(_MAX_BATCH, max(batch, filling)))
 
     def rate(self, name: str) -> float:
+        if name == "parent":
+            return self.rate(self.first_learner)
         # A GPU's backward model is a transformer.
         tuned = _TUNED_RATES["teacher" if name == "backward" and self.gpus else name]
         return tuned * _TUNED_WIDTH / self.widths[name]
@@ -210,13 +218,10 @@ def _joining(situation: Situation) -> list[Choice]:
 
 
 def _related_text(situation: Situation) -> list[Choice]:
-    if not situation.related_pairs:
+    if "parent" not in situation.pieces or situation.related_pairs <= situation.max_related_pairs:
         return []
-    pieces_per_line = _RELATED_PIECES_FACTOR * situation.related_pieces_per_line
-    lines = _rounded(max(100, _RELATED_SHARE * situation.pieces[situation.first_learner] / pieces_per_line))
-    epochs = max(1, min(_MAX_RELATED_EPOCHS, lines // situation.related_pairs))
-    values = {"experiment.related-max-sentences": lines, "experiment.related-epochs": epochs}
-    return [Choice(values=values, reason="At least half of the training is kept for the run's own pair alone.")]
+    values = {"experiment.parent-max-sentences": situation.max_related_pairs}
+    return [Choice(values=values, reason="The parent has no time to see more pairs.")]
 
 
 def has_time_for_a_teacher(student_alone: Situation) -> bool:
@@ -306,11 +311,11 @@ def _schedule(situation: Situation, name: str) -> Choice:
 
 
 def _regularisation(situation: Situation, name: str) -> Choice:
-    epochs = min(situation.epochs(name), MAX_EPOCHS)
+    epochs = min(situation.epochs(name), MAX_PARENT_EPOCHS if name == "parent" else MAX_EPOCHS)
     # The teacher's translations are more regular than a corpus, so the student overfits later.
     repeats = epochs / 4 if name == "student" and not situation.is_student_alone else epochs
     dropout = next(rate for least, rate in _DROPOUTS.items() if repeats >= least)
-    pieces_a_parameter = situation.corpus_pieces / situation.parameters[name]
+    pieces_a_parameter = situation.corpus_pieces_of(name) / situation.parameters[name]
     dropout = min(dropout, next(rate for least, rate in _MAX_DROPOUTS.items() if pieces_a_parameter >= least))
     key = "dropout-rnn" if name == "backward" and not situation.gpus else "transformer-dropout"
     return Choice(

@@ -7,6 +7,7 @@ from functools import partial
 
 from bergamill.budget.choices import (
     MAX_EPOCHS,
+    MAX_PARENT_EPOCHS,
     SIZES,
     Situation,
     Size,
@@ -43,7 +44,7 @@ from bergamill.steps.common.training import trained_models, training_options
 from bergamill.text.durations import describe_duration
 from bergamill.toolchain.speed import Machine
 
-_SHARES = {"backward": 0.07, "teacher": 0.45, "student": 0.48}
+_SHARES = {"backward": 0.07, "parent": 0.48, "teacher": 0.45, "student": 0.48}
 # With fewer pieces than this, a student is of no use on any corpus.
 _MIN_STUDENT_PIECES = 400_000
 # Jobs of each target in a run with one dataset in each role, where it is more than one.
@@ -103,7 +104,7 @@ class _Planner:
         self._parent = parent
         self._laptop_arguments = read_preset("laptop")["marian-args"]
         self._pieces_per_line = pieces_per_line(sized)
-        self._related_pairs = imported_lines(sized, "related") if Layout(sized).has_related else 0
+        self._related_pairs = max(1, imported_lines(sized, "related"))
         self._related_pieces_per_line = pieces_per_line(sized, "related")
         self._pairs = max(1, imported_lines(sized, main_role(sized)) or student_lines(sized))
         awaits_card = bool(machine.gpus) and not machine.card and awaits_machine_check(sized)
@@ -115,11 +116,14 @@ class _Planner:
         self._layout = Layout(with_steps)
         models = trained_models(with_steps)
         self._trained = {model.partition("-")[0] for model in models if model != "student-finetuned"}
+        self._names = [name for name in _SHARES if name != "parent" or name in self._trained]
         # A training whose length the user has set is work like any other.
         paced = [name for name in _SHARES if name in self._trained and not self._has_own_length(name)]
         self._reverse_training = Layout(sized).reverse_training
-        all_shares = sum(_SHARES[name] * time_of_both(name, self._reverse_training) for name in paced)
-        self._shares = {name: _SHARES[name] / all_shares for name in paced}
+        # Other language pairs that are few beside the run's own get little time.
+        shares = _SHARES | {"parent": _SHARES["parent"] * self._related_pairs / (self._related_pairs + self._pairs)}
+        all_shares = sum(shares[name] * time_of_both(name, self._reverse_training) for name in paced)
+        self._shares = {name: shares[name] / all_shares for name in paced}
 
     def _choose_filter(self, config: Config) -> list[Choice]:
         layout = Layout(config)
@@ -173,15 +177,15 @@ class _Planner:
         for_encoding = encoding_seconds(training_seconds + spare_seconds)
         # The models' speed depends on the choices, which depend on that speed.
         for _ in range(2):
-            pieces = {name: self._pieces(config, name, training_seconds) for name in _SHARES}
+            pieces = {name: self._pieces(config, name, training_seconds) for name in self._names}
             situation = Situation(
                 size=size,
                 pairs=self._pairs,
                 pieces_per_line=self._pieces_per_line,
                 gpus=self._machine.gpus,
                 pieces=pieces,
-                widths={name: training_options(config, name).dim_emb for name in _SHARES},
-                parameters={name: count_parameters(config, training_options(config, name)) for name in _SHARES},
+                widths={name: training_options(config, name).dim_emb for name in self._names},
+                parameters={name: count_parameters(config, training_options(config, name)) for name in self._names},
                 encodable_lines=for_encoding / encoding_work(1).seconds(self._machine),
                 first_learner="teacher" if layout.trains_teachers else "student",
                 is_student_alone="student" not in layout.student_mix,
@@ -250,6 +254,8 @@ class _Planner:
         return f"{self._pairs:,} pairs of about {self._pieces_per_line:.0f} pieces on {processors}"
 
     def _max_pieces(self, config: Config, name: str) -> float:
+        if name == "parent":
+            return MAX_PARENT_EPOCHS * max(1, estimate_lines(config, "related")) * self._related_pieces_per_line
         lines = student_lines(config) if name == "student" else estimate_lines(config, main_role(config))
         return MAX_EPOCHS * max(1, lines) * self._pieces_per_line
 

@@ -5,6 +5,9 @@ from typing import Any
 
 from bergamill.config.base import Positive, Section
 
+# Both directions use these models as they are, and a larger budget does not train them again.
+SHARED_TRAININGS = ("backward", "parent")
+
 
 class Choice(Section):
     # By their dotted keys in the config.
@@ -24,7 +27,7 @@ class Choice(Section):
 class PacedTraining(Section):
     """A training that ends by the run's clock."""
 
-    # backward, teacher or student.
+    # backward, parent, teacher or student.
     name: str
     # How many updates the machine is expected to manage.
     updates: Positive
@@ -44,7 +47,7 @@ class BudgetExtension(Section):
 
 def time_of_both(training: str, reverse_training: float) -> float:
     """Return how long a training takes in both directions together, if it takes 1 in the first."""
-    return 1 if training == "backward" else 1 + reverse_training
+    return 1 if training in SHARED_TRAININGS else 1 + reverse_training
 
 
 class BudgetPlan(Section):
@@ -99,7 +102,7 @@ class BudgetPlan(Section):
         first_share = sum(training.share for training in first)
         trainings = [PacedTraining(name="first-direction", updates=1, share=first_share, other_seconds_before=0)]
         for training in first:
-            if training.name == "backward":
+            if training.name in SHARED_TRAININGS:
                 continue
             changes = {
                 "updates": math.ceil(self.reverse_training * training.updates),

@@ -20,6 +20,7 @@ def preset_with_defaults(name: str) -> Tree:
     arguments = {
         str(field.alias): _defaults_of(Training if key.startswith("training") else Decoding)
         for key, field in MarianArgs.model_fields.items()
+        if field.is_required()
     }
     defaults = {"experiment": _defaults_of(Experiment), "marian-args": arguments, "study": _defaults_of(Study)}
     return read_preset(name) | {"defaults": defaults}

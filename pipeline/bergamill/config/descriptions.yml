@@ -32,8 +32,7 @@ Experiment:
   mono-max-sentences-src: Caps on `mono-src`. One number is a cap for each dataset.
   mono-max-sentences-trg: Caps on `mono-trg`. One number is a cap for each dataset.
   corpus-max-sentences: A cap on the merged parallel corpus.
-  related-max-sentences: A cap on the merged datasets of other language pairs.
-  related-epochs: The teacher's passes over those datasets, before it goes on with the run's own pair alone.
+  parent-max-sentences: A cap on the merged datasets of other language pairs, which [train a parent](low-resource.md#other-language-pairs). With 0, none is trained.
   dev-max-sentences: A cap on the merged dev set.
   spm-sample-size: The number of lines from which the vocabulary is learnt.
   segmenter: How words are cut into pieces.
@@ -118,7 +117,7 @@ DatasetOptions:
   references: Who translated a dev or test set. With `teacher`, its scores are [labelled so](teachers.md#a-run-with-no-parallel-text).
   weight: How many times as often its sentences are trained on.
   max-sentences: Take a sample of this many of its lines, before cleaning.
-  languages: The source and target language of a dataset of another pair, from which the teacher learns first.
+  languages: The source and target language of a dataset of another pair, on which a parent is trained first.
 Thresholds: &thresholds
   default-threshold: Lines that score above it are kept. With 0, a dataset is not scored.
   dataset-thresholds: Thresholds by dataset name.
@@ -203,6 +202,7 @@ GivenCorpus:
   alignments: Mozilla's; ignored, since the corpus is aligned again.
 MarianArgs:
   training-backward: The backward model.
+  training-parent: The parent that datasets of other language pairs train. What is left out is as for the model that starts from it.
   training-teacher: Each teacher.
   training-student: The student.
   training-student-finetuned: Fine-tuning for 8 bits. What it does not set, it takes from the student.

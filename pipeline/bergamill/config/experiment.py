@@ -12,7 +12,7 @@ from pydantic import (
     model_validator,
 )
 
-from bergamill.config.base import BelowOne, Fraction, Positive, Section
+from bergamill.config.base import BelowOne, Count, Fraction, Positive, Section
 from bergamill.config.data_options import Bicleaner, Cleaning, DocumentScores, Monocleaner
 from bergamill.config.languages import language_code
 from bergamill.config.study import Segmenter
@@ -92,8 +92,7 @@ class Experiment(Section):
     mono_max_sentences_src: MonoCaps
     mono_max_sentences_trg: MonoCaps
     corpus_max_sentences: Positive | None = None
-    related_max_sentences: Positive | None = None
-    related_epochs: Positive = 4
+    parent_max_sentences: Count | None = None
     dev_max_sentences: Positive
     spm_sample_size: Annotated[int, Field(gt=100)]
     segmenter: Segmenter = "unigram"
@@ -123,6 +122,17 @@ class Experiment(Section):
     comet_model: str | None = None
     license: str | None = None
     release_checks: ReleaseChecks = ReleaseChecks()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_mixing(cls, values: Any) -> Any:
+        for key in ("related-max-sentences", "related-epochs"):
+            if isinstance(values, dict) and key in values:
+                raise ValueError(
+                    f"{key} is gone, as other language pairs now train a parent. Remove it. parent-max-sentences caps"
+                    " their text, and marian-args.training-parent sets that training's length."
+                )
+        return values
 
     @field_validator("name")
     @classmethod

@@ -122,9 +122,12 @@ class Layout:
         return "student" if self.trains_student_alone and not self.config.continuation.is_used("student") else None
 
     @property
-    def has_related(self) -> bool:
-        """Tell whether training begins with other language pairs."""
-        return bool(self.first_learner and self.config.datasets.related)
+    def trains_parent(self) -> bool:
+        """Tell whether the first learner starts from a model that the run trains on other language pairs."""
+        config = self.config
+        if not self.first_learner or config.continuation.model(self.first_learner):
+            return False
+        return bool(config.datasets.related) and config.experiment.parent_max_sentences != 0
 
     @property
     def backtranslates(self) -> bool:
@@ -156,6 +159,8 @@ class Layout:
     def starts_from_parent(self, model: str) -> bool:
         """Tell whether a model takes the parent's shape and weights. A teacher does if it has the student's width."""
         given = self.config.continuation
+        if self.trains_parent:
+            return model in self.teachers if self.trains_teachers else model == "student"
         if not given.models.parent or given.model(model):
             return False
         arguments = self.config.marian_args
@@ -188,7 +193,8 @@ class Layout:
     @property
     def models(self) -> list[str]:
         """Return the models with float weights, in the order in which they are made."""
-        return [*self._helping_models, "student", "student-finetuned"]
+        parent = ["parent"] if self.trains_parent else []
+        return [*parent, *self._helping_models, "student", "student-finetuned"]
 
     @property
     def served_models(self) -> list[str]:
@@ -247,7 +253,7 @@ class Layout:
             "parallel": self.has_parallel,
             "mono-src": self.distils and bool(self.config.datasets.mono_src),
             "mono-trg": self.backtranslates,
-            "related": self.has_related,
+            "related": self.trains_parent,
             "given-backtranslated": bool(self.first_learner) and self._is_given("backtranslated"),
             "given-student": self._is_given("student"),
             paths.UPDATE: self.is_update,
@@ -305,8 +311,10 @@ class Layout:
         if datasets.mono_trg and not self.backtranslates:
             cause = "experiment.backtranslate is false" if self.first_learner else "no teacher is trained"
             found.append(f"datasets.mono-trg, as {cause}")
-        if datasets.related and not self.has_related:
-            found.append("the datasets of other language pairs, as no teacher is trained")
+        if datasets.related and not self.trains_parent:
+            is_turned_off = self.config.experiment.parent_max_sentences == 0
+            cause = "experiment.parent-max-sentences is 0" if is_turned_off else "no model starts from nothing"
+            found.append(f"the datasets of other language pairs, as {cause}")
         if given.models.backwards and "backward" not in self.models:
             found.append("the given backward model, which no step needs")
         if given.models.teacher and not self.distils:

@@ -17,7 +17,7 @@ from bergamill.config.local_files import local_content, opuscleaner_filters
 from bergamill.config.mozilla import in_our_terms
 from bergamill.config.parent import without_student_shape
 from bergamill.config.presets import Tree, fill_in, overlay
-from bergamill.config.related import with_related_apart
+from bergamill.config.related import with_parent_options, with_related_apart
 from bergamill.config.schema import Config, Preset
 from bergamill.config.snapshots import read_stored_preset
 from bergamill.errors import UserError
@@ -60,11 +60,24 @@ class WrittenConfig:
         tree = with_defaults(fill_in(self.tree, preset), preset.get("defaults", {})) | {"resolved": resolved}
         try:
             config = Config.model_validate(tree, by_name=False)
-            config = Config.model_validate(with_related_apart(tree, config), by_name=False)
+            tree = with_related_apart(tree, config)
+            config = Config.model_validate(tree, by_name=False)
+            if Layout(config).trains_parent:
+                config = Config.model_validate(with_parent_options(tree, config, preset), by_name=False)
+                _check_parent_shape(self.path, config)
         except ValidationError as error:
             raise UserError("\n".join(f"{self.path}: {line}" for line in explain(error, Config))) from error
         config = config.model_copy(update={"output_dir": config.output_dir.expanduser().absolute()})
         return config.with_resolved(**self.inherited)
+
+
+def _check_parent_shape(path: Path, config: Config) -> None:
+    arguments = config.marian_args
+    child = arguments.training_teacher if Layout(config).trains_teachers else arguments.training_student
+    if arguments.training_parent and arguments.training_parent.shape() != child.shape():
+        raise UserError(
+            f"{path}: marian-args.training-parent has the shape of the model that starts from it. Set sizes for that."
+        )
 
 
 PlanBudget = Callable[[WrittenConfig, Config], BudgetPlan]

@@ -10,6 +10,7 @@ from bergamill.config.options import Decoding, Training
 
 class MarianArgs(Section):
     training_backward: Training
+    training_parent: Training | None = None
     training_teacher: Training
     training_student: Training
     training_student_finetuned: Training

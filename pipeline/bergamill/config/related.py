@@ -1,12 +1,13 @@
-"""Datasets of other language pairs, from which the teacher learns first."""
+"""Datasets of other language pairs, on which the run first trains a parent."""
 
-from typing import Any
-
+from bergamill.config.layout import Layout
+from bergamill.config.presets import Tree
 from bergamill.config.schema import Config
-from bergamill.text.language_tags import TAGS
+
+_LENGTH_KEYS = ("after-batches", "after-epochs", "early-stopping", "valid-freq")
 
 
-def with_related_apart(tree: dict[str, Any], config: Config) -> dict[str, Any]:
+def with_related_apart(tree: Tree, config: Config) -> Tree:
     """Return a config's tree with the train datasets of other language pairs under `datasets.related`."""
     own_pair = config.languages("train")
     related = [
@@ -21,8 +22,14 @@ def with_related_apart(tree: dict[str, Any], config: Config) -> dict[str, Any]:
     return tree | {"datasets": tree["datasets"] | datasets}
 
 
-def related_tags(config: Config) -> tuple[str, ...]:
-    """Return the tag of each related dataset. It is empty for one that has the run's own target language."""
-    targets = [config.languages_of("related", dataset)[1] for dataset in config.datasets.of("related")]
-    tags = dict(zip(sorted(set(targets) - {config.experiment.trg}), TAGS, strict=False))
-    return tuple(tags.get(target, "") for target in targets)
+def with_parent_options(tree: Tree, config: Config, preset: Tree) -> Tree:
+    """Return a config's tree in which `training-parent` is filled in from the model that starts from the parent.
+
+    Its length is the preset's, so that a longer training of that model leaves the parent as it is.
+    """
+    section = "training-teacher" if Layout(config).trains_teachers else "training-student"
+    arguments = tree["marian-args"]
+    inherited = {key: value for key, value in arguments[section].items() if key not in _LENGTH_KEYS}
+    length = {key: value for key, value in preset["marian-args"][section].items() if key in _LENGTH_KEYS}
+    parent = inherited | length | (arguments.get("training-parent") or {})
+    return tree | {"marian-args": arguments | {"training-parent": parent}}

@@ -25,7 +25,6 @@ from bergamill.config.marian_args import MarianArgs
 from bergamill.config.resolved import FORMAT, Resolved, ShardedStage
 from bergamill.config.roles import ALL_ROLES, MONO_ROLES, ROLES, Datasets, Role
 from bergamill.config.study import Study
-from bergamill.text.language_tags import TAGS
 
 __all__ = [
     "ALL_ROLES",
@@ -93,9 +92,11 @@ class Config(Section):
                     raise ValueError(f"{dataset.key!r} is in related. Name its `languages` under dataset-options.")
                 if is_foreign and options.weight != 1:
                     raise ValueError(f"{dataset.key!r} is of another language pair, which has no weight. Remove it.")
-        targets = {self.languages_of("related", dataset)[1] for dataset in self.datasets.of("related")}
-        if len(targets - {self.experiment.trg}) > len(TAGS):
-            raise ValueError(f"datasets can have at most {len(TAGS)} other target languages. Remove some.")
+        if self.datasets.related and self.continuation.models.parent:
+            raise ValueError(
+                f"{self.datasets.related[0]!r} is of another language pair, and so would train a parent, but"
+                " continuation.models.parent gives one. Remove one of the two."
+            )
         return self
 
     @model_validator(mode="after")

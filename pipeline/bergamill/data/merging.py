@@ -18,6 +18,7 @@ from bergamill.text.tally import KEPT, Tally
 
 log = logging.getLogger(__name__)
 _HELD_OUT = "dev-or-test"
+_PARENT_DEV_PAIRS = 300
 
 
 def _text_hash(text: str) -> int:
@@ -128,16 +129,29 @@ def merge_given(*, settings: MergeSettings, parts: list[Path], reserved: Path, m
         _require_lines(merged, tally)
 
 
-def merge_tagged(settings: MergeSettings, tags: dict[Path, str], reserved: Path, merged: Path, stats: Path) -> None:
-    """Merge datasets of several language pairs. The tag of a dataset, if it has one, is its rows' third field."""
+def merge_related(
+    *, settings: MergeSettings, parts: list[Path], reserved: Path, merged: Path, dev: Path, stats: Path
+) -> None:
+    """Merge the datasets of other language pairs, and set pairs aside on which their parent is validated."""
+    keeps = _first_occurrences("\t".join(row[:2]) for row in read_rows(*parts))
+    stride = max(10, count_lines(*parts) // _PARENT_DEV_PAIRS)
+    tally = Tally()
+    dev_pairs: list[Row] = []
 
-    def rows() -> Iterator[Row]:
-        for part, tag in tags.items():
-            for src, trg, *_ in read_rows(part):
-                yield (src, trg, tag) if tag else (src, trg)
+    def training_pairs() -> Iterator[Row]:
+        pairs = (row[:2] for row in read_rows(*parts))
+        for index, pair in enumerate(_filter_rows(pairs, keeps, Reserved.read(reserved), tally)):
+            if index % stride:
+                yield pair
+            else:
+                dev_pairs.append(pair)
 
-    keeps = _first_occurrences("\t".join(row) for row in rows())
-    tally = _write_merged(rows(), keeps, Reserved.read(reserved), settings, merged, stats)
+    written = write_rows(merged, sample_rows(training_pairs(), settings.max_sentences, settings.seed))
+    write_rows(dev, dev_pairs)
+    tally.counts[KEPT] -= len(dev_pairs)
+    tally.counts[_HELD_OUT] += len(dev_pairs)
+    tally.keep_only(written)
+    tally.write(stats)
     _require_lines(merged, tally)
 
 

@@ -111,8 +111,10 @@ def adapt(parent: StoredModel, of_parent: Vocabs, vocabs: Vocabs, aligned: Seque
     return StoredModel(weights, marian_config(architecture, vocabs))
 
 
-def run(*, parent: Path, vocabs: list[Path], aligned: Path, adapted: Path) -> None:
-    of_parent = own_vocabs(parent)
+def run(*, parent: Path, parent_vocab: list[Path], vocabs: list[Path], aligned: Path, adapted: Path) -> None:
+    """`parent` is a given one's folder, or else the model that the run has trained with `parent_vocab`."""
+    of_parent = Vocabs.load(parent_vocab) if parent_vocab else own_vocabs(parent)
+    stored = StoredModel.read(parent if parent_vocab else parent / MODEL, of_parent)
     run_vocabs = Vocabs.load(vocabs)
     rows = list(islice(read_rows(aligned), _LINKED_LINES))
-    adapt(StoredModel.read(parent / MODEL, of_parent), of_parent, run_vocabs, rows).write(adapted, run_vocabs)
+    adapt(stored, of_parent, run_vocabs, rows).write(adapted, run_vocabs)

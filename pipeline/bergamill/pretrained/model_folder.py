@@ -85,8 +85,8 @@ class Folder:
 
 
 def _vocabs_in_run_folder(model_folder: Path) -> list[Path]:
-    """Return the vocabularies of a run's models/NAME/: those in given/NAME/ if there is one, or else in vocab/."""
-    if not model_folder.match(paths.model_folder("*")):
+    """Return the vocabularies of a run's models/NAME/ that has none: those in given/NAME/, or else in vocab/."""
+    if not model_folder.match(paths.model_folder("*")) or any(model_folder.glob("*.spm")):
         return []
     run_folder = model_folder.parent.parent
     if run_folder.name == paths.REVERSE and not (run_folder / paths.FORMAT).exists():

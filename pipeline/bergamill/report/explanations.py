@@ -14,6 +14,7 @@ _MODEL_TITLES = {
     "quantized": "8-bit export",
     "quantized-shortlist": "8-bit export, with its shortlist",
     "backward": "backward (other direction)",
+    "parent": "parent (other language pairs)",
 }
 _MODELS = {
     "backward": "Translates the other way, to make and to check training text.",

@@ -43,7 +43,7 @@ def _align_shard_work(config: Config) -> Work:
     seconds = alignment_core_seconds(config, backtranslated)
     if not Layout(config).trains_student_alone:
         seconds += alignment_core_seconds(config, student_lines(config))
-    if Layout(config).has_related:
+    if Layout(config).trains_parent:
         seconds += alignment_core_seconds(config, estimate_lines(config, "related"))
     return Work(core_seconds=seconds)
 

@@ -5,8 +5,7 @@ from pathlib import Path
 from bergamill.config.datasets import Places
 from bergamill.config.languages import language
 from bergamill.config.layout import Layout
-from bergamill.config.related import related_tags
-from bergamill.config.schema import Config
+from bergamill.config.schema import Config, Role
 from bergamill.config.settings import (
     LARGE_SAMPLE_LINES,
     GivenFilesSettings,
@@ -101,28 +100,12 @@ MERGE_MONO = Step(
 )
 
 
-class RelatedSettings(MergeSettings):
-    # One for each dataset.
-    tags: tuple[str, ...]
-
-
-def _merge_related(*, settings: RelatedSettings, parts: list[Path], reserved: Path, merged: Path, stats: Path) -> None:
-    from bergamill.data.merging import merge_tagged
-
-    merge_tagged(settings, dict(zip(parts, settings.tags, strict=True)), reserved, merged, stats)
-
-
-def _merge_related_settings(config: Config, _: JobKey) -> RelatedSettings:
-    merge = merge_settings(config, "related", config.experiment.related_max_sentences)
-    return RelatedSettings(**dict(merge), tags=related_tags(config))
-
-
 MERGE_RELATED = Step(
     name="merge_related",
     target="merge",
     key=JobKey,
-    function=_merge_related,
-    settings=_merge_related_settings,
+    function="bergamill.data.merging:merge_related",
+    settings=lambda config, _: merge_settings(config, "related", config.experiment.parent_max_sentences),
     resources=SORTING,
     must_reproduce=True,
 )
@@ -209,8 +192,10 @@ def _make_vocab_settings(config: Config, _: JobKey) -> VocabSettings | GivenFile
 
 
 def _make_vocab_resources(config: Config) -> Resources:
-    if Layout(config).has_given_vocab:
-        return Resources()
+    return Resources() if Layout(config).has_given_vocab else _learning_resources(config)
+
+
+def _learning_resources(config: Config) -> Resources:
     least_memory = 1000 if config.experiment.segmenter == "unigram" else 4000
     sample_lines = config.experiment.spm_sample_size
     # Past this size, SentencePiece indexes the sample with numbers that are twice as wide.
@@ -224,10 +209,8 @@ def _make_vocab_resources(config: Config) -> Resources:
     )
 
 
-def _make_vocab_work(config: Config) -> Work:
-    return Work(
-        core_seconds=1e-4 * min(2 * estimate_lines(config, main_role(config)), config.experiment.spm_sample_size)
-    )
+def _learning_work(config: Config, role: Role) -> Work:
+    return Work(core_seconds=1e-4 * min(2 * estimate_lines(config, role), config.experiment.spm_sample_size))
 
 
 MAKE_VOCAB = Step(
@@ -241,5 +224,21 @@ MAKE_VOCAB = Step(
     location_settings=("locations",),
     must_reproduce=True,
     resources=_make_vocab_resources,
-    work=_make_vocab_work,
+    work=lambda config: _learning_work(config, main_role(config)),
+)
+
+
+def _make_parent_vocab_settings(config: Config, _: JobKey) -> VocabSettings:
+    return _with_extra_pieces(vocab_settings(config), config).model_copy(update={"may_shrink": True})
+
+
+MAKE_PARENT_VOCAB = Step(
+    name="make_parent_vocab",
+    target="parent",
+    key=JobKey,
+    function="bergamill.vocab.training:run",
+    settings=_make_parent_vocab_settings,
+    must_reproduce=True,
+    resources=_learning_resources,
+    work=lambda config: _learning_work(config, "related") if Layout(config).trains_parent else Work(),
 )

@@ -1,5 +1,6 @@
 """The steps that bring in a parent, and fit it to the run's vocabulary."""
 
+from bergamill.config.layout import Layout
 from bergamill.config.schema import Config
 from bergamill.steps.common.declaration import Step
 from bergamill.steps.common.estimates import Work
@@ -19,7 +20,7 @@ TAKE_PARENT = Step(
 
 
 def _adapt_parent_work(config: Config) -> Work:
-    return Work(core_seconds=5 if config.continuation.models.parent else 0)
+    return Work(core_seconds=5 if config.continuation.models.parent or Layout(config).trains_parent else 0)
 
 
 ADAPT_PARENT = Step(

@@ -14,6 +14,16 @@ TRAIN_BACKWARD = training_step(
 )
 
 
+ENCODE_FOR_PARENT = encoding_step(name="encode_for_parent", target="parent")
+
+
+TRAIN_PARENT = replace(
+    training_step(name="train_parent", target="parent", key=JobKey, model="parent", typical_updates=100_000),
+    # A model cannot carry on from a parent that has changed under it.
+    stopping_settings=(),
+)
+
+
 ENCODE_FOR_TEACHER = encoding_step(name="encode_for_teacher", target="teacher")
 
 

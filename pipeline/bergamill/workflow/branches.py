@@ -301,6 +301,8 @@ class Branches:
 
     def vocabs_of(self, *models: str) -> list[str]:
         """Return the folders of models that keep their own vocabularies, or else the run's vocabularies."""
+        if "parent" in models:
+            return [paths.PARENT_VOCAB]
         own = [paths.given_model(model) for model in models if has_own_vocab(self.config, model)]
         return own or self.vocabs()
 
@@ -309,6 +311,17 @@ class Branches:
 
     def given_parent(self) -> list[str]:
         return [paths.PARENT] if self.config.continuation.models.parent else []
+
+    def parent(self) -> str:
+        return paths.model("parent") if self.layout.trains_parent else paths.PARENT
+
+    def parent_vocab(self) -> list[str]:
+        return [paths.PARENT_VOCAB] if self.layout.trains_parent else []
+
+    def before_training_parent(self) -> list[str]:
+        """Return what the parent waits for. A time budget gives the backward model its time first."""
+        is_second = self.config.experiment.time_budget and self.layout.backtranslates
+        return [*self.tools("machine", "opustrainer"), *([self.model("backward")] if is_second else [])]
 
     def adapted_parent(self, model: str) -> list[str]:
         return [paths.ADAPTED_PARENT] if self.layout.starts_from_parent(model) else []

@@ -1,7 +1,7 @@
 """Share out the time that a larger budget adds to a run whose trainings have finished, and take it back."""
 
 from bergamill import paths
-from bergamill.config.budget import BudgetExtension, BudgetPlan, PacedTraining, time_of_both
+from bergamill.config.budget import SHARED_TRAININGS, BudgetExtension, BudgetPlan, PacedTraining, time_of_both
 from bergamill.config.directions import directions_of
 from bergamill.config.schema import Config
 from bergamill.config.snapshots import read_all_snapshots, read_latest_snapshot
@@ -57,8 +57,8 @@ def _has_finished(config: Config, plan: BudgetPlan, training: PacedTraining) -> 
 def _can_use_more_time(config: Config, training: PacedTraining) -> bool:
     model = _model_of(training)
     results = earlier_training.find_results(config.run_folder / paths.model_folder(model))
-    # A better backward model would have all the run's work done again, and gain the export the least.
-    if training.name == "backward" or not results or not budget_paces(config, model):
+    # A better backward model or parent would have all the run's work done again, and gain the export the least.
+    if training.name in SHARED_TRAININGS or not results or not budget_paces(config, model):
         return False
     return read_json(results / paths.TRAINING_RECORD_NAME)["updates"] < training_options(config, model).after_batches
 

@@ -1,5 +1,6 @@
 """Tell before a run what its models take over from their parent."""
 
+from bergamill import paths
 from bergamill.config.layout import Layout
 from bergamill.config.schema import Config
 from bergamill.steps.common.parent import known_parent
@@ -7,10 +8,17 @@ from bergamill.steps.common.parent import known_parent
 
 def describe_parent(config: Config) -> str | None:
     given = config.continuation.models.parent
+    layout = Layout(config)
+    if layout.trains_parent:
+        pairs = {"-".join(config.languages_of("related", dataset)) for dataset in config.datasets.of("related")}
+        child = "teacher" if layout.trains_teachers else "student"
+        return (
+            f"A parent is trained first, on {', '.join(sorted(pairs))}. The {child} starts from it.\n"
+            f"  Other runs can too: it is {config.run_folder / paths.model_folder('parent')}."
+        )
     if given is None:
         return None
     record = known_parent(config)
-    layout = Layout(config)
     takers = "The teacher and the student take" if layout.starts_from_parent("teacher-1") else "The student takes"
     lines = [
         f"The parent is {record.describe() if record else 'on a server, so its shape is not known yet'}.",

@@ -33,7 +33,12 @@ _STATE_OF_TRAINING_UNDER_WAY = (
 )  # fmt: skip
 
 # The long work that lies between a training and the one before it.
-_PREPARING_TARGETS = {"backward": ("vocab",), "teacher": ("backtranslate",), "student": ("translate", "cefilter")}
+_PREPARING_TARGETS = {
+    "backward": ("vocab",),
+    "parent": ("vocab",),
+    "teacher": ("backtranslate",),
+    "student": ("translate", "cefilter"),
+}
 
 
 class BaseRun:

@@ -34,6 +34,7 @@ def _files_of_direction(files: Branches) -> dict[str, list[str]]:
         "backward": [files.model("backward"), *files.trials("backward")] if "backward" in layout.models else [],
         "backtranslate": [paths.corpus("backtranslated")] if layout.backtranslates else [],
         "align": _aligned_corpora(files),
+        "parent": [paths.model("parent")] if layout.trains_parent else [],
         "teacher": [*files.teachers(), *files.trials("teacher")] if layout.distils else [],
         "translate": [paths.corpus("distilled")] if layout.distils else [],
         "cefilter": [paths.corpus("student")] if layout.distils else [],

@@ -16,7 +16,6 @@ from bergamill.data.copying.tokens import TokenMaker
 from bergamill.nmt.batches import Example
 from bergamill.nmt.train.recombination import join_pairs
 from bergamill.text import casing
-from bergamill.text.language_tags import TAGS
 from bergamill.text.placeholders import find_verbatim
 
 _DIGITS = re.compile(r"\d+")
@@ -63,22 +62,6 @@ def _with_no_break_space(pair: LinkedPair, rng: random.Random) -> LinkedPair:
     return LinkedPair(Side(f"{text[:at]}\u00a0{text[at + 1 :]}", pair.src.words), pair.trg, pair.links)
 
 
-def _rows_by_tag(lines: list[str]) -> dict[str, list[list[str]]]:
-    """Split the feed's lines into fields, and group them by the language tag that stands before their links."""
-    groups: dict[str, list[list[str]]] = {}
-    for line in lines:
-        fields = line.split("\t")
-        tag = ""
-        if len(fields) > 2 and fields[-1].startswith(TAGS):
-            tag, _, fields[-1] = fields[-1].partition(" ")
-        groups.setdefault(tag, []).append(fields)
-    return groups
-
-
-def _with_tag(pair: LinkedPair, tag: str) -> LinkedPair:
-    return LinkedPair(pair.src.with_new_word((0, 0), tag, after=" "), pair.trg, pair.links)
-
-
 def _joined(
     rows: list[list[str]], rates: Augmentation, languages: Languages, rng: random.Random, tally: Counter[str]
 ) -> list[LinkedPair]:
@@ -92,17 +75,7 @@ def augmented_pairs(
     lines: list[str], settings: TrainSettings, rng: random.Random, tally: Counter[str]
 ) -> list[LinkedPair]:
     """Read the feed's lines, join some, and add inline noise, made-up tokens and capitals."""
-    pairs = []
-    for tag, rows in _rows_by_tag(lines).items():
-        augmented = _augment_rows(rows, settings, rng, tally)
-        pairs += [_with_tag(pair, tag) for pair in augmented] if tag else augmented
-    return pairs
-
-
-def _augment_rows(
-    rows: list[list[str]], settings: TrainSettings, rng: random.Random, tally: Counter[str]
-) -> list[LinkedPair]:
-    """Augment rows that have one target language."""
+    rows = [line.split("\t") for line in lines]
     rates = settings.augmentation
     languages = settings.pair or Languages(src="", trg="")
     guided = settings.options.guided_alignment_weight > 0

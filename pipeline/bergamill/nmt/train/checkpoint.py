@@ -8,7 +8,7 @@ from typing import Any
 
 import torch
 
-from bergamill import paths
+from bergamill import migration, paths
 from bergamill.errors import UserError
 from bergamill.runs.earlier_training import forget_earlier, link_or_copy
 from bergamill.text.atomic import atomic_path
@@ -74,4 +74,4 @@ class Checkpoint:
 
     def load(self) -> dict[str, Any] | None:
         """Return the saved state, or None if there is none."""
-        return read_checkpoint(self.path) if self.path.exists() else None
+        return migration.upgrade_checkpoint(read_checkpoint(self.path)) if self.path.exists() else None

@@ -1,4 +1,4 @@
-"""Read a training job's files, run the loop, and write the model. All four kinds of model are trained here."""
+"""Read a training job's files, run the loop, and write the model."""
 
 import logging
 import os

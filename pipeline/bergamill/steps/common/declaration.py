@@ -16,14 +16,14 @@ from bergamill.steps.common.resources import Resources
 
 Target = Literal[
     "toolchain", "download", "analyze", "clean", "bicleaner", "merge", "vocab", "backward", "backtranslate",
-    "align", "teacher", "translate", "cefilter", "shortlist", "student", "finetune", "quantize", "evaluate",
-    "export", "report", "study",
+    "align", "parent", "teacher", "translate", "cefilter", "shortlist", "student", "finetune", "quantize",
+    "evaluate", "export", "report", "study",
 ]  # fmt: skip
 TARGETS: tuple[Target, ...] = get_args(Target)
 # The targets that use a GPU where the profile gives one.
 GPU_TARGETS: tuple[Target, ...] = (
-    "bicleaner", "backward", "backtranslate", "teacher", "translate", "cefilter", "student", "finetune", "evaluate",
-    "study",
+    "bicleaner", "backward", "backtranslate", "parent", "teacher", "translate", "cefilter", "student", "finetune",
+    "evaluate", "study",
 )  # fmt: skip
 Key = TypeVar("Key", bound=JobKey)
 Values = dict[str, Any]

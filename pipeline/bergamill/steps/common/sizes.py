@@ -55,7 +55,7 @@ def estimate_lines(config: Config, role: Role) -> int:
     """Return the lines of a role that are left after merging has applied its cap."""
     lines = imported_lines(config, role)
     experiment = config.experiment
-    cap = experiment.related_max_sentences if role == "related" else experiment.corpus_max_sentences
+    cap = experiment.parent_max_sentences if role == "related" else experiment.corpus_max_sentences
     if caps := mono_caps(config, role):
         cap = caps.total
     return min(lines, cap or lines)

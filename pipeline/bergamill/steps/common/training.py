@@ -1,4 +1,4 @@
-"""What the four training steps share."""
+"""What the training steps share."""
 
 import fnmatch
 from dataclasses import replace
@@ -7,7 +7,7 @@ from bergamill.config.languages import language
 from bergamill.config.layout import Layout
 from bergamill.config.options import Training
 from bergamill.config.schema import Augmentation, Config
-from bergamill.config.settings import ModelOrigin, Stage, TrainSettings
+from bergamill.config.settings import Languages, ModelOrigin, Stage, TrainSettings
 from bergamill.steps.common.datasets import language_pair
 from bergamill.steps.common.declaration import Key, Step, Target
 from bergamill.steps.common.estimates import Work, training_work
@@ -24,14 +24,14 @@ _STOPPING_SETTINGS = (
     "stages.epochs",
     "budget-extensions",
 )
-_RELATED_MIX = {"related": 0.7, "parallel": 0.3}
 
 
 def training_options(config: Config, model: str) -> Training:
-    """Return the `marian-args` of a model: backward, teacher-N, student or student-finetuned."""
+    """Return the `marian-args` of a model: backward, parent, teacher-N, student or student-finetuned."""
     arguments = config.marian_args
     options = {
         "backward": arguments.training_backward,
+        "parent": arguments.training_parent or arguments.training_teacher,
         "student": arguments.training_student,
         "student-finetuned": arguments.training_student_finetuned,
     }
@@ -77,9 +77,9 @@ def _corpus_stages(config: Config, epochs: int | None) -> tuple[Stage, ...]:
 def _stages(config: Config, model: str) -> tuple[Stage, ...]:
     epochs = training_options(config, model).after_epochs or None
     if model.startswith("teacher-") or model == Layout(config).first_learner:
-        transfer = Stage(name="transfer", mix=_RELATED_MIX, until="related", epochs=config.experiment.related_epochs)
-        first = (transfer,) if Layout(config).has_related else ()
-        return *first, *_corpus_stages(config, epochs)
+        return _corpus_stages(config, epochs)
+    if model == "parent":
+        return (Stage(name="train", mix={"related": 1}, until="related", epochs=epochs),)
     mix = {Layout(config).first_pairs: 1.0} if model == "backward" else Layout(config).student_mix
     return (Stage(name="train", mix=mix, until=next(iter(mix)), epochs=epochs),)
 
@@ -87,7 +87,16 @@ def _stages(config: Config, model: str) -> tuple[Stage, ...]:
 def _seed_offset(model: str) -> int:
     if model.startswith("teacher-"):
         return int(model.removeprefix("teacher-"))
-    return {"backward": 0, "student": 1000, "student-finetuned": 2000}[model]
+    return {"backward": 0, "student": 1000, "student-finetuned": 2000, "parent": 3000}[model]
+
+
+def _pair_of_parent(config: Config) -> Languages | None:
+    """Return the languages of the parent's datasets, unless they are of several pairs."""
+    pairs = {config.languages_of("related", dataset) for dataset in config.datasets.of("related")}
+    if len(pairs) != 1:
+        return None
+    src, trg = pairs.pop()
+    return Languages(src=src, trg=trg)
 
 
 def train_settings(config: Config, model: str) -> TrainSettings:
@@ -104,7 +113,7 @@ def train_settings(config: Config, model: str) -> TrainSettings:
         augmentation=Augmentation() if is_backward else _augmentation(config),
         best_model=config.experiment.best_model,
         seed=config.experiment.seed + _seed_offset(model),
-        pair=language_pair(config),
+        pair=_pair_of_parent(config) if model == "parent" else language_pair(config),
         backward=is_backward,
         takes_shape=is_finetuned or config.continuation.model(model) is not None,
         eight_bit=is_finetuned,
