@@ -4,19 +4,16 @@ import argparse
 import subprocess
 import sys
 import tempfile
-from collections.abc import Sequence
 from pathlib import Path
 
 import yaml
 
 from benchmarks.common import DATA, chosen_parts, rows, show, timed
 from bergamill import paths
-from bergamill.config.layout import Layout
 from bergamill.config.loading import load_config
 from bergamill.config.presets import Tree, overlay
 from bergamill.config.schema import Config
 from bergamill.evaluation.checks import read_checks
-from bergamill.text.atomic import read_json
 from bergamill.text.streams import read_rows, write_rows
 
 _AMERICAS = {"bribri": "bzd", "shipibo": "shp", "guarani": "gn"}
@@ -25,9 +22,6 @@ _MAFAND = {"en-yo": "yo", "yo-en": "yo", "en-sw": "sw"}
 _TATOEBA_HELD_OUT = 1000
 _CONFIG = "config.yml"
 _OTHERS = " and the other languages"
-# No such teacher comes near this, so the budget only makes the choices.
-_AMPLE_BUDGET = "3h"
-_COMPARED_UPDATES = 1500
 _COMMAND = [sys.executable, "-m", "bergamill"]
 
 
@@ -79,33 +73,14 @@ def _write_config(name: str, budget: str, folder: Path, related: bool, changes: 
     return load_config([folder / _CONFIG], {"output-dir": str(folder / "results")})
 
 
-def _run(folder: Path, cores: int | None, until: str = "all", targets: Sequence[str] = ()) -> None:
-    limit = ["--cores", str(cores)] if cores else []
-    command = [*_COMMAND, "run", _CONFIG, "--until", until, "--", *targets, *limit]
-    subprocess.run(command, cwd=folder, stdout=sys.stderr, check=True)
-
-
-def measure_teacher(name: str, updates: int, folder: Path, related: bool = False, cores: int | None = None) -> None:
-    """Train a teacher alone for so many updates, so that two configs can be compared on a machine of any speed."""
-    changes = {"marian-args": {"training-teacher": {"after-batches": updates}}}
-    config = _write_config(name, _AMPLE_BUDGET, folder, related, changes)
-    _run(folder, cores, "teacher")
-    show(f"{name}, a teacher of {updates:,} updates{_OTHERS if related else ''}", "")
-    validations = read_json(config.run_folder / paths.training_record("teacher-1"))["validations"]
-    show("  held out from the training text", f"chrF {max(each['chrf'] for each in validations):.2f}")
-    for test in Layout(config).test_names:
-        metrics = paths.metrics("teacher-1", test)
-        _run(folder, cores, "teacher", [metrics])
-        show(f"  {test} ", f"chrF {read_json(config.run_folder / metrics)['metrics']['chrf']['score']:.2f}")
-
-
 def measure(
     name: str, budget: str, folder: Path, related: bool = False, cores: int | None = None, parent: Path | None = None
 ) -> None:
     changes = {"continuation": {"models": {"parent": {"url": str(parent.absolute())}}}} if parent else {}
     run_folder = _write_config(name, budget, folder, related, changes).run_folder
     with timed() as took:
-        _run(folder, cores)
+        limit = ["--", "--cores", str(cores)] if cores else []
+        subprocess.run([*_COMMAND, "run", _CONFIG, *limit], cwd=folder, stdout=sys.stderr, check=True)
 
     show(
         f"{name}, with {budget}{_OTHERS if related else ''}{' and a parent' if parent else ''} ",
@@ -118,9 +93,9 @@ def measure(
     show("  release checks missed", "; ".join(missed) or "none")
 
 
-def _measure_and_discard(name: str, budget: str) -> None:
+def _measure_and_discard(name: str, budget: str, related: bool = False) -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        measure(name, budget, Path(scratch))
+        measure(name, budget, Path(scratch), related)
 
 
 def low_resource() -> None:
@@ -130,9 +105,7 @@ def low_resource() -> None:
 
 def related_languages() -> None:
     for name in _AMERICAS:
-        for related in (False, True):
-            with tempfile.TemporaryDirectory() as scratch:
-                measure_teacher(name, _COMPARED_UPDATES, Path(scratch), related)
+        _measure_and_discard(name, "30m", related=True)
 
 
 def more_time() -> None:
@@ -143,23 +116,18 @@ def more_time() -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--time-budget", default="30m")
-    parser.add_argument("--teacher-updates", type=int, metavar="N", help="train only a teacher, for so many updates")
-    parser.add_argument("--related", action="store_true", help="add the task's other two languages")
+    parser.add_argument("--related", action="store_true", help="train a parent on the task's other two languages")
     parser.add_argument("--parent", type=Path, metavar="EXPORT", help="start a whole run from this model")
     parser.add_argument("--cores", type=int, help="use only so many")
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="keep the runs in this folder")
     options = chosen_parts(parser, [*_AMERICAS, *_MAFAND, "tatoeba"])
-    length = options.teacher_updates or options.time_budget
     with tempfile.TemporaryDirectory() as scratch:
         for name in options.parts:
             related = options.related and name in _AMERICAS
             suffix = ("-related" if related else "") + ("-parent" if options.parent else "")
-            folder = (options.keep or Path(scratch)).absolute() / f"{name}-{length}{suffix}"
+            folder = (options.keep or Path(scratch)).absolute() / f"{name}-{options.time_budget}{suffix}"
             folder.mkdir(parents=True)
-            if options.teacher_updates:
-                measure_teacher(name, options.teacher_updates, folder, related, options.cores)
-            else:
-                measure(name, options.time_budget, folder, related, options.cores, options.parent)
+            measure(name, options.time_budget, folder, related, options.cores, options.parent)
 
 
 if __name__ == "__main__":
