@@ -3,18 +3,17 @@
 import logging
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain, islice
 from typing import Any
 
-from bergamill.data.formats import archives, docx, gettext, memories, message_files, opendocument, subtitles, xlsx
+from bergamill.data.formats import docx, gettext, memories, message_files, opendocument, subtitles, xlsx
 from bergamill.data.formats.cells import cells
-from bergamill.data.formats.detection import find_format
 from bergamill.data.formats.joining import join_entries, side_by_side
 from bergamill.data.formats.json_stream import json_records
 from bergamill.data.formats.lines import head_text, text_blocks, user_lines
 from bergamill.data.formats.messages import Entry, expand_messages, mono_rows
+from bergamill.data.formats.opening import File, open_files, side_query
 from bergamill.data.formats.parquet import parquet_records
 from bergamill.data.formats.query import Query, remedy
 from bergamill.data.formats.records import record_entries, record_rows
@@ -49,50 +48,7 @@ _NOTICES = {
 }
 
 
-@dataclass(frozen=True)
-class _File:
-    """A file to read, with its format."""
-
-    name: str
-    format: str
-    # The file itself, or the member of a document's archive that holds its text.
-    source: Source
-    # The parts of a workbook.
-    members: dict[str, Source] = field(default_factory=dict)
-
-
-def _as_office_file(name: str, members: dict[str, Source]) -> _File | None:
-    """Return the workbook or document that an archive is, if it is one."""
-    if xlsx.WORKBOOK in members:
-        return _File(name, "xlsx", members[xlsx.WORKBOOK], members)
-    for path, member in members.items():
-        if docx.DOCUMENT.fullmatch(path):
-            return _File(name, "docx", member)
-    media_type = members["mimetype"].head() if "mimetype" in members else b""
-    for kind, file_format in ((b"opendocument.spreadsheet", "ods"), (b"opendocument.text", "odt")):
-        if kind in media_type and opendocument.CONTENT in members:
-            if "META-INF/manifest.xml" in members and b"encryption-data" in members["META-INF/manifest.xml"].head():
-                raise UserError(f"{name} has a password. Save it without one.")
-            return _File(name, file_format, members[opendocument.CONTENT])
-    if "[Content_Types].xml" in members or media_type:
-        raise UserError(f"{name} is a spreadsheet or a document of a kind that is not read. Save it as .xlsx or .docx.")
-    return None
-
-
-def _open_files(source: Source, query: Query, stack: ExitStack, in_archive: bool = False) -> list[_File]:
-    """Return the file with its format or, for an archive, the members to read. They stay open with the stack."""
-    if not archives.is_archive(source.head()):
-        return [_File(source.name, query.reading.format or find_format(source), source)]
-    members = stack.enter_context(archives.members(source))
-    if office_file := _as_office_file(source.name, members):
-        return [office_file]
-    if in_archive:
-        raise UserError(f"{source.name} is an archive inside an archive. Unpack the outer one.")
-    chosen = archives.choose_members(members, query, source.name)
-    return [file for member in chosen for file in _open_files(member, query, stack, in_archive=True)]
-
-
-def _is_plain_lines(file: _File, query: Query) -> bool:
+def _is_plain_lines(file: File, query: Query) -> bool:
     """Return whether a file from which one language is wanted has nothing but a text on each line."""
     if query.reading.columns or query.reading.delimiter:
         return False
@@ -101,7 +57,7 @@ def _is_plain_lines(file: _File, query: Query) -> bool:
     return file.format == "text"
 
 
-def _tables(file: _File, query: Query) -> Iterator[Table]:
+def _tables(file: File, query: Query) -> Iterator[Table]:
     """Return the chosen sheets of a workbook, or the one table of a text file."""
     if file.format == "xlsx":
         return sheet_tables(partial(xlsx.xlsx_sheets, file.members), query, file.name)
@@ -111,7 +67,7 @@ def _tables(file: _File, query: Query) -> Iterator[Table]:
     return iter([Table(rows, query, file.name)])
 
 
-def _open_json(file: _File, query: Query) -> dict[str, Any] | Iterator[Any]:
+def _open_json(file: File, query: Query) -> dict[str, Any] | Iterator[Any]:
     """Return the object that a message file is, or else the file's records."""
     records = json_records(text_blocks(file.source, query.reading.encoding), file.name)
     start = list(islice(records, 2))
@@ -122,7 +78,7 @@ def _open_json(file: _File, query: Query) -> dict[str, Any] | Iterator[Any]:
     return chain(start, records)
 
 
-def _entries(file: _File, query: Query) -> Iterator[Entry]:
+def _entries(file: File, query: Query) -> Iterator[Entry]:
     """Return the entries of a file that has one language."""
     if file.format in _ENTRY_READERS:
         return _ENTRY_READERS[file.format](file.source, query)
@@ -142,7 +98,7 @@ def _entries(file: _File, query: Query) -> Iterator[Entry]:
     raise UserError(f"{file.name} is TMX, which has both languages in one file. Name it without [LANG].")
 
 
-def _rows_of_one_file(file: _File, query: Query) -> Iterator[Row]:
+def _rows_of_one_file(file: File, query: Query) -> Iterator[Row]:
     """Return the rows of a file that has every wanted language."""
     is_mono = len(query.languages) == 1
     if is_mono and _is_plain_lines(file, query):
@@ -168,17 +124,10 @@ def _rows_of_one_file(file: _File, query: Query) -> Iterator[Row]:
     return expand_messages(rows, query.tally)
 
 
-def _side_query(query: Query, side: int) -> Query:
-    """Return the query for one file of a [LANG] pair. A single name under `columns` serves both."""
-    columns = query.reading.columns
-    own_columns = columns[side : side + 1] if len(columns) == 2 else columns
-    return replace(query.with_options(columns=own_columns), languages=(query.languages[side],), side_of=query.languages)
-
-
-def _rows_of_two_files(files: list[_File], query: Query) -> Iterator[Row]:
+def _rows_of_two_files(files: list[File], query: Query) -> Iterator[Row]:
     """Return the rows of a [LANG] pair."""
     names = [file.name for file in files]
-    queries = [_side_query(query, side) for side in range(2)]
+    queries = [side_query(query, side) for side in range(2)]
     if all(map(_is_plain_lines, files, queries)):
         src, trg = (user_lines(file.source, query.reading.encoding) for file in files)
         return side_by_side(src, trg, names)
@@ -191,9 +140,9 @@ def _rows_of_two_files(files: list[_File], query: Query) -> Iterator[Row]:
 def _open_rows(sources: Sequence[Source], query: Query, stack: ExitStack) -> Iterator[Row]:
     """Open a dataset's files, note their format in the layout, and return their rows."""
     if len(sources) == 1:
-        files = _open_files(sources[0], query, stack)
+        files = open_files(sources[0], query, stack)
     else:
-        files = [_open_files(source, _side_query(query, side), stack)[0] for side, source in enumerate(sources)]
+        files = [open_files(source, side_query(query, side), stack)[0] for side, source in enumerate(sources)]
     column_count = len(query.reading.columns)
     if column_count not in (0, len(query.languages), len(query.languages) // len(files)):
         example = f"columns: {[1, 2][: len(query.languages)]}"
