@@ -224,7 +224,9 @@ def test_two_processes_learn_what_one_does_from_the_same_batches(resumes, files,
     script.write_text(
         "from pathlib import PosixPath\nfrom bergamill.config.settings import *\n"
         "from bergamill.nmt.train import training_job\n"
-        f"training_job.run(**{two!r})"
+        f"training_job.run(**{two!r})\n"
+        # A thread of the group that outlives it can abort the process as it exits.
+        "assert not any('gloo' in each.read_text() for each in PosixPath('/proc/self/task').glob('*/comm'))"
     )
 
     subprocess.run(

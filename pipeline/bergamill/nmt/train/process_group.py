@@ -1,5 +1,6 @@
 """The processes that train one model together. Only the main one writes files."""
 
+import importlib
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -14,7 +15,7 @@ T = TypeVar("T")
 _TIMEOUT = timedelta(hours=12)
 
 
-@dataclass(frozen=True)
+@dataclass
 class ProcessGroup:
     """This process's place among those that train. The default is a single process."""
 
@@ -28,6 +29,8 @@ class ProcessGroup:
         """Join the other processes if this one was started among them."""
         if "TORCHELASTIC_RUN_ID" not in os.environ:
             return cls()
+        # Its functions' default arguments would keep the group alive, if an optimizer imported it later.
+        importlib.import_module("torch.distributed.nn")
         dist.init_process_group("nccl" if on_gpus else "gloo", timeout=timeout)
         return cls(dist.get_rank(), dist.get_world_size(), dist.new_group(backend="gloo", timeout=timeout))
 
@@ -62,5 +65,7 @@ class ProcessGroup:
             dist.all_reduce(tensor)
 
     def leave(self) -> None:
+        """End the group's threads. One that is still at work when the interpreter exits aborts the process."""
         if self.size > 1:
             dist.destroy_process_group()
+            self.messages = None
