@@ -15,6 +15,7 @@ from bergamill.config.local_files import local_files
 from bergamill.config.settings import ImportSettings
 from bergamill.config.yaml_reader import parse_yaml
 from bergamill.errors import UserError
+from bergamill.steps.common.datasets import known_corpora
 
 
 def add_dataset_options(parser: argparse.ArgumentParser) -> None:
@@ -37,10 +38,13 @@ def dataset_to_import(
         raise UserError(str(error)) from error
     places = Places(Path.cwd(), {})
     options = DatasetOptions()
+    known: tuple[ImportSettings, ...] = ()
     if config:
         loaded = load_config([config], as_written=True)
         places = loaded.places
         options = loaded.options(parsed)
+        if parsed in loaded.datasets.of("train") and loaded.languages("train") == (pair.src, pair.trg):
+            known = known_corpora(loaded, "train", parsed)
     importer = IMPORTERS[parsed.importer]
     if not trg and (parsed.modifier or not importer.mono):
         raise UserError(f"{parsed.key} is parallel text. Add --trg.")
@@ -52,6 +56,7 @@ def dataset_to_import(
         languages=languages,
         reading=reading_options(options, settings),
         min_document_score=DocumentScores().mono_src,
+        known=known,
     )
     return import_settings, places
 

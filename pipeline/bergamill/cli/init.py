@@ -28,10 +28,11 @@ _DEFAULT_BUDGET = "1h"
 _EXAMPLE_DATASET = "file_corpus.tsv            # TSV, CSV, Excel, TMX, XLIFF, gettext, JSON Lines or Parquet"
 _OTHER_EXAMPLES = [
     "file_books.[LANG].txt    # or a file for each language",
+    "file_manual.[LANG].pdf   # or documents, or a folder of them: HTML, EPUB, PDF, DOCX, ODT, Markdown, USFM",
     "opus_Tatoeba/v2023-04-12  # `bergamill init SRC TRG --find` lists public corpora",
 ]
 _FILE_OPTIONS = {
-    "--train": "parallel text to learn from. Two files whose names differ only in the language are one dataset",
+    "--train": "parallel text to learn from. Files or folders whose names differ only in the language are one dataset",
     "--dev": "parallel text by which the best model is chosen; without it, some is held out of --train",
     "--test": "parallel text for the final scores; without it, some is held out of --train",
     "--mono-src": "text in the source language, which the teacher translates for the student",

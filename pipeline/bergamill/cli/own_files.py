@@ -3,9 +3,10 @@
 import os
 import re
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
-from bergamill.config.datasets import LANG, LANG3, Dataset, Places
+from bergamill.config.datasets import DOCUMENT_SUFFIXES, LANG, LANG3, Dataset, Places, content_suffix
 from bergamill.config.languages import language, spellings
 
 
@@ -36,14 +37,19 @@ def _patterns(name: str, code: str) -> Iterator[str]:
         yield whole_code.sub(placeholder, name)
 
 
+def _without_document_suffix(name: str) -> str:
+    suffix = content_suffix(name)
+    return name[: name.lower().rindex(f".{suffix}")] if suffix in (*DOCUMENT_SUFFIXES, "txt") else name
+
+
 def dataset_keys(paths: list[Path], languages: tuple[str, ...], folder: Path) -> list[str]:
-    """Return a key for each file. Two files whose names differ only in the language become one dataset."""
+    """Return a key for each file. Two whose names differ only in the language, and the format, become one dataset."""
     places = Places(folder, {})
     names = [written_path(path, folder) for path in paths]
     unpaired = {places.path(name) for name in names}
     key_of_file = {}
     for name in names if len(languages) == 2 else []:
-        for pattern in _patterns(name, languages[0]):
+        for pattern in chain(_patterns(name, languages[0]), _patterns(_without_document_suffix(name), languages[0])):
             files = set(places.files(Dataset("file", pattern), languages).values())
             if len(files) == 2 and files <= unpaired:
                 key_of_file.update(dict.fromkeys(files, f"file_{pattern}"))

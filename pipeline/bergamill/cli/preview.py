@@ -1,10 +1,11 @@
 """`bergamill preview`."""
 
 import argparse
+import sys
 from pathlib import Path
 
 from bergamill.cli.dataset_argument import add_dataset_options, dataset_to_import
-from bergamill.text.tally import Tally
+from bergamill.text.tally import KEPT, Tally
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -15,10 +16,25 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(*, dataset: str, src: str, trg: str | None, config: Path | None, settings: list[str]) -> int:
-    """Print a dataset's pairs as imported, before cleaning, as TSV."""
+    """Print a dataset's pairs as imported, before cleaning, as TSV, and say what was left out."""
+    from bergamill.data.findings import Findings
     from bergamill.data.importing import import_rows
+    from bergamill.data.inspection import shown
+    from bergamill.report.explanations import explain_drop
 
     import_settings, places = dataset_to_import(dataset, src, trg, config, settings)
-    for row in import_rows(import_settings, places, Tally()):
+    import_settings = import_settings.model_copy(update={"mends_drift": True})
+    tally = Tally()
+    findings = Findings()
+    for row in import_rows(import_settings, places, tally, findings):
         print(*row, sep="\t")
+    sys.stdout.flush()
+    for pair in findings.documents:
+        shares = " and ".join(f"{share:.0%}" for share in pair.linked_shares)
+        print(f"{' and '.join(pair.names)}: {pair.pairs:,} pairs, with {shares} of their text.", file=sys.stderr)
+    for reason, count in tally.counts.most_common():
+        if reason != KEPT and count:
+            example = shown(" | ".join(tally.samples[reason][0])) if reason in tally.samples else ""
+            such_as = f" For example: {example}" if example.strip(" |") else ""
+            print(f"Left out {count:,} as {reason}. {explain_drop(reason)}{such_as}", file=sys.stderr)
     return 0

@@ -11,7 +11,7 @@ from bergamill.config.languages import language_code
 
 Format = Literal[
     "tsv", "csv", "text", "jsonl", "parquet", "tmx", "xliff", "gettext",
-    "sgm", "srt", "android", "properties", "fluent",
+    "sgm", "srt", "android", "properties", "fluent", "html", "markdown", "wrapped", "usfm",
 ]  # fmt: skip
 Rule = Literal[
     "length", "long-word", "wiki", "letters", "script", "ratio",
@@ -34,7 +34,7 @@ class Reading(Section):
     # The file to read inside an archive. Its name may hold [LANG].
     member: str | None = None
     sheet: Annotated[tuple[str, ...], Listed] = ()
-    join: Literal["key", "line"] | None = None
+    join: Literal["key", "line", "align"] | None = None
     language_columns: bool = True
     keep_unapproved: bool = False
     # A folder or a Hugging Face name.

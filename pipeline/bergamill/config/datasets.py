@@ -1,8 +1,10 @@
 """Dataset keys, written `IMPORTER_[aug-MODIFIER_]NAME`, and the file names made from them."""
 
+import glob
 import hashlib
 import os
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from itertools import product
@@ -20,6 +22,10 @@ HELD_OUT_SHARE = 0.05
 # A set that is held out of mono text, with the teacher's translations as its references.
 AGAINST_TEACHER = "against-teacher"
 MODIFIERS = ("upper", "title", "punct", "typos", "noise", "inline-noise", "short", "mix", "mix-cjk", "mix-nocase")
+COMPRESSION_SUFFIXES = ("gz", "zst", "zstd", "xz", "bz2")
+HTML_SUFFIXES = ("html", "htm", "xhtml")
+SCRIPTURE_SUFFIXES = ("usfm", "sfm", "usx")
+DOCUMENT_SUFFIXES = (*HTML_SUFFIXES, "epub", "pdf", "docx", "odt", "md", "markdown", *SCRIPTURE_SUFFIXES)
 _HUB_DATASET = r"[\w.-]+(/[\w.-]+)?(:[\w.-]+){%d,%d}(@[\w.-]+(/[\w.-]+)*)?"
 
 
@@ -128,6 +134,27 @@ class Dataset:
         return list(dict.fromkeys(self.name.replace(LANG, tag).replace(LANG3, letters) for letters, tag in forms))
 
 
+def content_suffix(name: str) -> str:
+    """Return a name's suffix under that of its compression, in lower case and without the dot."""
+    path = PurePosixPath(name.lower() or "_")
+    if path.suffix[1:] in COMPRESSION_SUFFIXES:
+        path = path.with_suffix("")
+    return path.suffix[1:]
+
+
+def documents_in(folder: Path) -> list[Path]:
+    """Return the documents and the text files under a folder, with chapter 2 before chapter 10."""
+    found: list[Path] = []
+    for parent, folders, names in os.walk(folder):
+        # A browser saves a page's frames and pictures in NAME_files, and Word keeps a lock in ~$NAME.
+        folders[:] = [
+            name for name in folders if not name.startswith((".", "__MACOSX")) and not name.endswith("_files")
+        ]
+        files = (Path(parent, name) for name in names if not name.startswith((".", "~$")))
+        found += [file for file in files if content_suffix(file.name) in (*DOCUMENT_SUFFIXES, "txt") and file.is_file()]
+    return sorted(found, key=lambda file: (re.sub(r"\d+", lambda digits: digits[0].zfill(9), str(file)), file))
+
+
 def is_address(location: str) -> bool:
     return location.startswith(("http://", "https://"))
 
@@ -150,13 +177,32 @@ class Places:
         return self.inherited.get(present, self.folder) / os.path.expanduser(present)  # noqa: PTH111
 
     def spelt_names(self, dataset: Dataset, languages: tuple[str, ...]) -> dict[str, str]:
-        """Return each of a local dataset's `locations` in the spelling of the language that its file has."""
+        """Return each of a local dataset's `locations` in the spelling of the language that its file has.
+
+        `book.[LANG]` also stands for book.en.pdf and book.de.html, so that the sides can differ in format.
+        """
         spelt = {}
         for names in dataset.spelt_locations(languages):
             # Unlike Path.exists, this raises no error for a name that is too long or a folder that is closed.
             existing = [name for name in names if os.path.exists(self.path(name))]  # noqa: PTH110
+            if not existing and len(documents := self.with_document_suffix(names)) == 1:
+                existing = documents
             spelt[names[0]] = (existing or names)[0]
         return spelt
+
+    def with_document_suffix(self, names: list[str]) -> list[str]:
+        """Return the documents that have one of these names before their suffix."""
+        found = []
+        for name in names:
+            path = self.path(name)
+            with suppress(OSError):
+                for file in sorted(path.parent.glob(f"{glob.escape(path.name)}.*")):
+                    ending = file.name.removeprefix(path.name)
+                    suffix = content_suffix(file.name)
+                    if suffix in (*DOCUMENT_SUFFIXES, "txt") and ending.lower().startswith(f".{suffix}"):
+                        found.append(name + ending)
+        # Where case is ignored, two spellings name one file.
+        return list({name.lower(): name for name in reversed(found)}.values())
 
     def files(self, dataset: Dataset, languages: tuple[str, ...]) -> dict[str, Path]:
         """Return the file for each of a local dataset's `locations`, however its name spells the language."""

@@ -108,7 +108,7 @@ DatasetOptions:
   columns: "For source and target: a number from 1, or the name of a column, a field or a TMX language."
   member: The file to read in an archive. It may hold `[LANG]`.
   sheet: The names of the sheets to read in a workbook.
-  join: Whether the entries of a `[LANG]` pair correspond by their keys or one by one.
+  join: Whether the entries of a `[LANG]` pair correspond by their keys or one by one, or have their sentences aligned.
   language-columns: Whether columns such as `source_lang` decide which rows are read.
   keep-unapproved: Also read translations that XLIFF or gettext marks as unapproved, fuzzy or rejected.
   encoder: A multilingual sentence encoder that aligns the dataset's documents, as a folder or a Hugging Face name.

@@ -2,11 +2,12 @@
 
 import json
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from bergamill import paths
-from bergamill.config.datasets import LANG3, Dataset, Places, file_safe, is_address
+from bergamill.config.datasets import LANG3, Dataset, Places, documents_in, file_safe, is_address
 from bergamill.config.languages import language
 from bergamill.config.norm_table import read_norm_table
 from bergamill.config.schema import ALL_ROLES, Config
@@ -32,14 +33,24 @@ def local_files(dataset: Dataset, languages: tuple[str, ...], places: Places) ->
     for file in files.values():
         if file.exists() and not file.is_file() and not file.is_dir():
             raise UserError(f"{file} is a pipe or a device, and is read more than once. Save it as a file.")
+        if not file.exists() and len(documents := places.with_document_suffix([str(file)])) > 1:
+            raise UserError(
+                f"{file} could be {' or '.join(sorted(documents))}. Add the suffix, or move the others away."
+            )
         try:
-            file.open("rb").close()
+            if not file.is_dir():
+                file.open("rb").close()
         except OSError as error:
             raise UserError(
                 f"{file} cannot be read ({error.strerror}). Check the path; a relative one starts at {places.folder}."
                 + _three_letter_hint(dataset, languages)
             ) from error
     return files
+
+
+def files_within(given: Iterable[Path]) -> list[Path]:
+    """Return a dataset's files, with a folder's documents in its place."""
+    return [file for path in given for file in (documents_in(path) if path.is_dir() else [path])]
 
 
 def export_if_run(path: Path) -> Path:
@@ -70,10 +81,21 @@ def remembered_sha256(path: Path) -> str:
     return value
 
 
+def _dataset_sha256(path: Path) -> str:
+    """Return the hash of a dataset's file, or of the documents in its folder. Their names decide how they pair."""
+    if not path.is_dir():
+        return remembered_sha256(path)
+    try:
+        return digest([[file.relative_to(path).as_posix(), remembered_sha256(file)] for file in documents_in(path)])
+    except OSError as error:
+        raise UserError(f"{error.filename} cannot be read ({error.strerror}). Allow it, or move it away.") from error
+
+
 def local_content(config: Config) -> dict[str, str]:
     """Return the hash of every local file and folder that the config names, by its path as written."""
-    files = _dataset_files(config) | _model_files(config) | _norm_table_file(config)
-    return {location: remembered_sha256(file) for location, file in files.items()}
+    hashes = {location: _dataset_sha256(file) for location, file in _dataset_files(config).items()}
+    files = _model_files(config) | _norm_table_file(config)
+    return hashes | {location: remembered_sha256(file) for location, file in files.items()}
 
 
 def _dataset_files(config: Config) -> dict[str, Path]:

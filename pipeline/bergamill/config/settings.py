@@ -53,6 +53,10 @@ class ImportSettings(Settings):
     max_sentences: int | None = None
     # What stands at the dataset's local paths, so that an edit counts as a change and a move does not.
     content: tuple[str, ...] = ()
+    # Whether slipped lines are realigned. A test set stays as it is given, so that its scores compare with others.
+    mends_drift: bool = False
+    # The run's other training corpora, if this one is documents. They teach the aligner words.
+    known: tuple["ImportSettings", ...] = ()
     # What to do if its server does not have it. It is not recorded, so that consent outdates nothing.
     when_missing: Literal["fail", "ask", "skip"] = Field(default="fail", exclude=True)
 

@@ -3,15 +3,20 @@
 import importlib
 import logging
 from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
+from contextlib import suppress
+from functools import partial
+from itertools import chain, islice
 from pathlib import Path
 
 from bergamill.config.datasets import Dataset, Places
 from bergamill.config.settings import ImportSettings
 from bergamill.data import variants
+from bergamill.data.aligning.drift import Slip, without_drift
 from bergamill.data.cleaning.escapes import unescape
 from bergamill.data.cleaning.identification import SAMPLE_ROWS, wrong_language
 from bergamill.data.dictionaries import entry_pairs
+from bergamill.data.documents.dataset import Aligning
+from bergamill.data.findings import Findings
 from bergamill.data.formats.lines import is_undecoded
 from bergamill.data.missing_text import MARKERS, lacks_text
 from bergamill.data.sentences import may_hold_several, split_sentences
@@ -33,6 +38,10 @@ _IMPORTERS = {
     "hplt": "hplt:rows", "hf": "hub:rows", "hfp": "hub:rows", "sacrebleu": "sacrebleu_sets:rows",
     "mtdata": "mtdata_index:rows",
 }  # fmt: skip
+# Of each corpus.
+_KNOWN_PAIRS = 30_000
+_SLIPS_ANNOUNCED = 5
+_SLIPS_STORED = 200
 _WORTH_A_WARNING = {"columns": "have too few or too many cells", "invalid-utf-8": "are not valid UTF-8"}
 
 
@@ -106,12 +115,39 @@ def _load_importer(name: str) -> Callable[[Request], Iterable[Row]]:
     return getattr(importlib.import_module(f"bergamill.data.sources.{module}"), function)
 
 
+def _note_slip(name: str, findings: Findings, slip: Slip) -> None:
+    findings.slip_count += 1
+    if findings.slip_count <= _SLIPS_STORED:
+        findings.slips.append(slip)
+    if findings.slip_count <= _SLIPS_ANNOUNCED:
+        log.warning("%s has slipped. %s", name, slip)
+
+
+def _in_step(rows: Iterable[Row], request: Request, findings: Findings) -> Iterator[Row]:
+    """Yield the rows, with slipped stretches realigned if nothing but their order pairs the sides."""
+    rows = iter(rows)
+    # The layout is known once there is a row.
+    rows = chain(list(islice(rows, 1)), rows)
+    name = request.settings.key
+    if request.layout.is_joined:
+        yield from rows
+        return
+    yield from without_drift(rows, partial(_note_slip, name, findings), request.tally)
+    if findings.slip_count > _SLIPS_ANNOUNCED:
+        log.warning("%s has slipped in %d stretches in all. The report lists them.", name, findings.slip_count)
+
+
 def usable_rows(request: Request) -> Iterator[Row]:
     """Yield the dataset's rows that hold text, with a dictionary's entries and mono text's paragraphs split."""
     settings = request.settings
     tally = request.tally
     importer = _load_importer(Dataset.parse(settings.key).importer)
-    rows = _valid_rows(importer(request), tally)
+    rows = importer(request)
+    is_running_text = len(settings.languages) == 2 and settings.reading.kind != "dictionary"
+    if request.aligning and settings.mends_drift and is_running_text:
+        # Before any row is dropped, so that a slip's lines are those of the file.
+        rows = _in_step(rows, request, request.aligning.findings)
+    rows = _valid_rows(rows, tally)
     if len(settings.languages) == 2 and settings.reading.kind == "dictionary":
         rows = _dictionary_rows(rows, tally)
     elif len(settings.languages) == 1:
@@ -119,15 +155,37 @@ def usable_rows(request: Request) -> Iterator[Row]:
     return _count_kept(rows, settings.key, tally)
 
 
-def original_rows(settings: ImportSettings, places: Places, tally: Tally) -> Iterable[Row]:
+def _known_pairs(settings: ImportSettings, places: Places) -> Iterator[Row]:
+    """Yield the first pairs of the run's other corpora. One that cannot be read is left to its own import."""
+    for other in settings.known:
+        with suppress(UserError):
+            yield from islice(usable_rows(Request(other, places, Tally())), _KNOWN_PAIRS)
+
+
+def _find_encoder(settings: ImportSettings, places: Places) -> Path | None:
+    if not settings.reading.encoder:
+        return None
+    from bergamill.data.scoring.encoder import encoder_folder
+
+    return encoder_folder(settings.reading.encoder, places)
+
+
+def original_rows(
+    settings: ImportSettings, places: Places, tally: Tally, findings: Findings | None = None
+) -> Iterable[Row]:
     """Return the dataset's rows without its aug- variant applied."""
-    rows = usable_rows(Request(settings, places, tally))
+    aligning = Aligning(
+        _known_pairs(settings, places), partial(_find_encoder, settings, places), findings or Findings()
+    )
+    rows = usable_rows(Request(settings, places, tally, aligning=aligning))
     return variants.chosen(rows, Dataset.parse(settings.key).modifier, settings.pair.src)
 
 
-def import_rows(settings: ImportSettings, places: Places, tally: Tally) -> Iterable[Row]:
+def import_rows(
+    settings: ImportSettings, places: Places, tally: Tally, findings: Findings | None = None
+) -> Iterable[Row]:
     """Return the dataset's rows, with its aug- variant applied if it has one."""
-    rows = original_rows(settings, places, tally)
+    rows = original_rows(settings, places, tally, findings)
     modifier = Dataset.parse(settings.key).modifier
     if modifier:
         return variants.variant(list(rows), modifier, settings.pair.src, settings.pair.trg)
@@ -144,9 +202,9 @@ def _check_evaluation_set(rows: list[Row], settings: ImportSettings) -> None:
         raise UserError(f"{settings.key}: {fault.description}")
 
 
-def _write_sample(settings: ImportSettings, places: Places, text: Path, tally: Tally) -> int:
+def _write_sample(settings: ImportSettings, places: Places, text: Path, tally: Tally, findings: Findings) -> int:
     """Write a dataset's rows, sampled down to its cap, and return their number."""
-    rows = import_rows(settings, places, tally)
+    rows = import_rows(settings, places, tally, findings)
     if settings.for_scoring:
         rows = list(rows)
         _check_evaluation_set(rows, settings)
@@ -172,8 +230,9 @@ def _check_may_be_skipped(settings: ImportSettings, error: UserError) -> None:
 def run(*, settings: ImportSettings, places: Places, text: Path, stats: Path) -> None:
     """Write a dataset's rows to `text`, and their counts to `stats`."""
     tally = Tally()
+    findings = Findings()
     try:
-        written = _write_sample(settings, places, text, tally)
+        written = _write_sample(settings, places, text, tally, findings)
     except (NotThere, WebPageError) as error:
         _check_may_be_skipped(settings, error)
         tally = Tally()
@@ -184,4 +243,10 @@ def run(*, settings: ImportSettings, places: Places, text: Path, stats: Path) ->
     if written:
         # It is normal to lose a lot here: blank lines between paragraphs, or messages that nobody has translated.
         warn_of_losses(f"Importing {settings.key}", tally.counts, expected_share=0.1)
-    tally.write(stats, dataset=settings.key, added=added, sha256=file_sha256(text))
+    tally.write(
+        stats,
+        dataset=settings.key,
+        added=added,
+        sha256=file_sha256(text),
+        findings=findings.model_dump(exclude_defaults=True),
+    )

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from bergamill.config.datasets import Dataset, Places
-from bergamill.config.local_files import local_files
+from bergamill.config.local_files import files_within, local_files
 from bergamill.config.settings import ImportSettings
 from bergamill.data.formats.query import Layout, remedy
 from bergamill.data.formats.size import estimate_rows
@@ -46,11 +46,12 @@ def inspect_dataset(settings: ImportSettings, places: Places) -> Inspection:
             yield row
 
     row_count, is_exact = estimate_rows(noted_rows(), request.layout)
-    file_bytes = sum(file.stat().st_size for file in files.values())
+    is_exact = is_exact and not request.layout.document_counts
+    file_bytes = sum(file.stat().st_size for file in files_within(files.values()))
     return Inspection(settings, request.layout, first_rows, row_count, is_exact, file_bytes)
 
 
-def _shown(text: str) -> str:
+def shown(text: str) -> str:
     """Return the start of a text, with nothing in it that a terminal would act on."""
     printable = "".join(" " if character < " " or "\x7f" <= character <= "\x9f" else character for character in text)
     return printable if len(printable) <= _SHOWN_CHARACTERS else f"{printable[:_SHOWN_CHARACTERS]}…"
@@ -64,6 +65,8 @@ def _describe_size(inspection: Inspection) -> str:
     unit = "pair" if len(inspection.settings.languages) == 2 else "sentence"
     if inspection.row_count != 1:
         unit += "s"
+    if inspection.layout.document_counts:
+        return f"up to {inspection.row_count:,} {unit} in {on_disk}"
     if inspection.is_exact:
         return f"{inspection.row_count:,} {unit} in {on_disk}"
     return f"about {round(inspection.row_count, -3):,} {unit} in {on_disk}"
@@ -80,10 +83,14 @@ def describe_inspection(role: str, inspection: Inspection) -> str:
     settings = inspection.settings
     how = inspection.layout.format
     if inspection.layout.columns:
-        how += f", from {' and '.join(map(_shown, inspection.layout.columns))}"
+        how += f", from {' and '.join(map(shown, inspection.layout.columns))}"
     lines = [f"{role}: {settings.key}", f"  read as {how}; {_describe_size(inspection)}"]
-    for code, text in zip(settings.languages, inspection.first_rows[0], strict=True):
-        lines.append(f"  {code}: {_shown(text)}")
-    if role == "train" and settings.reading.kind != "dictionary" and _looks_like_word_list(inspection):
+    counts = inspection.layout.document_counts
+    for side, (code, text) in enumerate(zip(settings.languages, inspection.first_rows[0], strict=True)):
+        start = f", {counts[side]:,} document{'s' if counts[side] > 1 else ''}, from" if counts else ""
+        lines.append(f"  {code}{start}: {shown(text)}")
+    if counts:
+        lines.append("  The run aligns their sentences. `bergamill preview` shows the pairs.")
+    elif role == "train" and settings.reading.kind != "dictionary" and _looks_like_word_list(inspection):
         lines.append(f"  It looks like a word list. If it is one, {remedy('kind: dictionary')}.")
     return "\n".join(lines)

@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 import requests
 import urllib3
 
+from bergamill.config.datasets import HTML_SUFFIXES, content_suffix
 from bergamill.errors import UserError
 from bergamill.text.tally import progress
 
@@ -98,7 +99,8 @@ def request(address: str, offset: int = 0, version: str = "", timeout: tuple[int
 
 
 def check_not_a_web_page(start: bytes, address: str) -> None:
-    if re.match(rb"\s*<(!doctype\s+)?html", start, re.IGNORECASE):
+    is_meant = content_suffix(address.partition("?")[0]) in HTML_SUFFIXES
+    if not is_meant and re.match(rb"\s*<(!doctype\s+)?html", start, re.IGNORECASE):
         raise WebPageError(f"{address} is a web page. Give the address of the file itself.")
 
 

@@ -9,11 +9,11 @@ from pathlib import Path, PurePosixPath
 
 from bergamill import paths
 from bergamill.bergamot.registry import REGISTRY, NamedContent, Registry
-from bergamill.config.datasets import Places, is_address
+from bergamill.config.datasets import COMPRESSION_SUFFIXES, Places, is_address
 from bergamill.config.local_files import export_if_run
 from bergamill.data.downloads import mirror_file, source_at
 from bergamill.data.formats import archives
-from bergamill.data.formats.source import COMPRESSION_SUFFIXES, Source
+from bergamill.data.formats.source import Source
 from bergamill.data.web import NotThere
 from bergamill.errors import UserError
 

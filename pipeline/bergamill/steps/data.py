@@ -14,7 +14,7 @@ from bergamill.steps.common.keys import DatasetKey
 from bergamill.steps.common.resources import SORTING, Amount, Resources, importing_resources
 from bergamill.steps.common.sizes import imported_lines
 
-_OLD_READING = "datasets were read by rules that lost or changed some text"
+_OLD_READING = "datasets were read by rules that lost some text, or paired documents and slipped lines wrongly"
 # Mozilla's limits for mono text. They apply where the user has not changed the basic ones.
 _MONO_LIMITS = {"min-words": 2, "max-words": 200}
 
@@ -25,7 +25,7 @@ IMPORT_DATASET = Step(
     key=DatasetKey,
     function="bergamill.data.importing:run",
     settings=import_settings,
-    version=2,
+    version=3,
     old_fault=_OLD_READING,
     resources=importing_resources,
 )
@@ -48,7 +48,7 @@ IMPORT_TEST_SET = Step(
     key=DatasetKey,
     function=_import_test_set,
     settings=import_settings,
-    version=2,
+    version=3,
     old_fault=_OLD_READING,
     resources=importing_resources,
 )

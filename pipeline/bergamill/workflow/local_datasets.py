@@ -7,7 +7,7 @@ from contextlib import suppress
 from bergamill.config.datasets import Dataset
 from bergamill.config.languages import language
 from bergamill.config.layout import CLEANED_ROLES, dataset_id
-from bergamill.config.local_files import local_files
+from bergamill.config.local_files import files_within, local_files
 from bergamill.config.schema import MONO_ROLES, Config, Role
 from bergamill.data.importing import NoUsableTextError
 from bergamill.data.inspection import Inspection, describe_inspection, inspect_dataset
@@ -49,7 +49,9 @@ def _is_counted(config: Config, role: Role, dataset: Dataset) -> bool:
         return False
     stats = import_stats(config, role, dataset)
     files = local_files(dataset, config.languages_of(role, dataset), config.places)
-    return stats.exists() and all(file.stat().st_mtime <= stats.stat().st_mtime for file in files.values())
+    return stats.exists() and all(
+        file.stat().st_mtime <= stats.stat().st_mtime for file in files_within(files.values())
+    )
 
 
 def with_local_sizes(config: Config) -> Config:

@@ -9,17 +9,20 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from bergamill.config.datasets import LANG
+from bergamill.config.datasets import COMPRESSION_SUFFIXES, DOCUMENT_SUFFIXES, LANG
 from bergamill.config.languages import closeness, spellings
 from bergamill.data.formats.query import Query, remedy
-from bergamill.data.formats.source import COMPRESSION_SUFFIXES, Source, check_expansion
+from bergamill.data.formats.source import Source, check_expansion
 from bergamill.errors import UserError
 from bergamill.text.compression import report_damage
 
 log = logging.getLogger(__name__)
 _PAPERWORK = ("readme", "license", "licence", "copying", "citation", "info", "thumbs", "_about")
 # The language of a member stands before these.
-_SUFFIXES = {*COMPRESSION_SUFFIXES, "txt", "csv", "tsv", "json", "jsonl", "po", "sgm", "srt", "ftl", "properties"}
+_SUFFIXES = {
+    *COMPRESSION_SUFFIXES, *DOCUMENT_SUFFIXES, "txt", "csv", "tsv", "json", "jsonl", "po", "sgm", "srt", "ftl",
+    "properties",
+}  # fmt: skip
 
 
 def is_archive(head: bytes) -> bool:

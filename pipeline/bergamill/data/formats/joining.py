@@ -32,7 +32,8 @@ def side_by_side(
         if has_text:
             raise UserError(
                 f"{names[0]} has {counts[0]} lines and {names[1]} has {counts[1]}, so they cannot be paired."
-                " Look for a stray blank line or a sentence broken over two lines."
+                " Look for a stray blank line or a sentence broken over two lines. Or, to have their sentences aligned,"
+                f" {remedy('join: align')}."
             )
 
 
@@ -82,6 +83,7 @@ def join_entries(sides: Sequence[Iterator[Entry]], names: Sequence[str], query: 
         )
     if all(has_keys) and query.reading.join != "line":
         query.layout.format += ", joined by key"
+        query.layout.is_joined = True
         pairs = _by_key(src, trg, names, query)
     else:
         pairs = side_by_side(src, trg, names, lambda entry: entry.text)

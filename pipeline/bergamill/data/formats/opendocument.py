@@ -1,6 +1,6 @@
 """Stream the sheets and paragraphs of LibreOffice's files, .ods and .odt."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from itertools import groupby
 from xml.etree.ElementTree import Element
 
@@ -14,25 +14,37 @@ CONTENT = "content.xml"
 _SPACES = {"s", "tab", "line-break"}
 # Comments, footnotes, frames, the readings above Japanese, and deleted text.
 _ASIDES = {"annotation", "note", "frame", "custom-shape", "ruby-text", "tracked-changes"}
+_NOT_PROSE = {"annotation", "tracked-changes", "table-of-content", "alphabetical-index"}
 
 
-def _paragraph_text(element: Element) -> str:
+def is_struck_style(style: Element) -> bool:
+    properties = children(style, "text-properties")
+    return any(attribute(each, "text-line-through-style") not in ("", "none") for each in properties)
+
+
+def _paragraph_text(element: Element, unread_styles: Container[str] = ()) -> str:
     """Return the text that a paragraph, or a part of one, shows."""
+    if attribute(element, "style-name") in unread_styles:
+        return ""
     pieces = [element.text or ""]
     for child in element:
         if tag(child) in _SPACES:
             pieces.append(" ")
         elif tag(child) not in _ASIDES:
-            pieces.append(_paragraph_text(child))
+            pieces.append(_paragraph_text(child, unread_styles))
         pieces.append(child.tail or "")
     return "".join(pieces)
 
 
 def odt_paragraphs(content: Source) -> Iterator[str]:
-    """Yield the paragraphs and headings of a document, without its comments and deleted text."""
-    for paragraph, ancestors in units(content, None, {"p", "h"}):
-        if not any(tag(ancestor) in ("annotation", "tracked-changes") for ancestor in ancestors):
-            yield _paragraph_text(paragraph)
+    """Yield the paragraphs and headings of a document, without comments, deleted text, code and indexes."""
+    unread_styles = {"Preformatted_20_Text"}
+    for element, ancestors in units(content, None, {"style", "p", "h"}):
+        if tag(element) == "style":
+            if is_struck_style(element) or attribute(element, "parent-style-name") in unread_styles:
+                unread_styles.add(attribute(element, "name"))
+        elif not any(tag(ancestor) in _NOT_PROSE for ancestor in ancestors):
+            yield _paragraph_text(element, unread_styles)
 
 
 def _repeats(element: Element, name: str) -> int:

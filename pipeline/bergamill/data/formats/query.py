@@ -22,6 +22,10 @@ class Layout:
     source: Source | None = None
     # The number of rows, where the file states it.
     row_count: int | None = None
+    # Whether keys, times or an aligner have paired the sides, which then cannot have slipped.
+    is_joined: bool = False
+    # How many documents each language has, if their sentences are aligned.
+    document_counts: list[int] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

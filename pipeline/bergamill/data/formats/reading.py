@@ -7,13 +7,13 @@ from functools import partial
 from itertools import chain, islice
 from typing import Any
 
-from bergamill.data.formats import docx, gettext, memories, message_files, opendocument, subtitles, xlsx
+from bergamill.data.formats import gettext, memories, message_files, opendocument, subtitles, xlsx
 from bergamill.data.formats.cells import cells
 from bergamill.data.formats.joining import join_entries, side_by_side
 from bergamill.data.formats.json_stream import json_records
 from bergamill.data.formats.lines import head_text, text_blocks, user_lines
 from bergamill.data.formats.messages import Entry, expand_messages, mono_rows
-from bergamill.data.formats.opening import File, open_files, side_query
+from bergamill.data.formats.opening import DOCUMENT_FORMATS, File, open_dataset, side_query
 from bergamill.data.formats.parquet import parquet_records
 from bergamill.data.formats.query import Query, remedy
 from bergamill.data.formats.records import record_entries, record_rows
@@ -37,7 +37,6 @@ _ENTRY_READERS = {
     "sgm": sgml_entries,
     "srt": subtitles.subtitle_entries,
 }
-_PARAGRAPH_READERS = {"docx": docx.docx_paragraphs, "odt": opendocument.odt_paragraphs}
 _TABLE_FORMATS = ("text", "tsv", "csv", "xlsx", "ods")
 _NOTICES = {
     "unapproved": f"for being marked as unapproved, fuzzy or rejected. To read them, {remedy('keep-unapproved: true')}",
@@ -78,12 +77,12 @@ def _open_json(file: File, query: Query) -> dict[str, Any] | Iterator[Any]:
     return chain(start, records)
 
 
-def _entries(file: File, query: Query) -> Iterator[Entry]:
+def entries(file: File, query: Query) -> Iterator[Entry]:
     """Return the entries of a file that has one language."""
     if file.format in _ENTRY_READERS:
         return _ENTRY_READERS[file.format](file.source, query)
-    if file.format in _PARAGRAPH_READERS:
-        return (Entry.parse("", text) for text in _PARAGRAPH_READERS[file.format](file.source) if text.strip())
+    if file.format in DOCUMENT_FORMATS:
+        raise UserError(f"{file.name} is a document ({file.format}). Here a table or a text on each line is needed.")
     if file.format == "jsonl":
         content = _open_json(file, query)
         if isinstance(content, dict):
@@ -104,6 +103,8 @@ def _rows_of_one_file(file: File, query: Query) -> Iterator[Row]:
     if is_mono and _is_plain_lines(file, query):
         return zip(user_lines(file.source, query.reading.encoding))
     if file.format in _ROW_READERS:
+        # A memory may have been made by aligning documents, but each message was translated by itself.
+        query.layout.is_joined = file.format != "tmx"
         rows = _ROW_READERS[file.format](file.source, query)
     elif file.format in _TABLE_FORMATS:
         rows = chain.from_iterable(table.rows() for table in _tables(file, query))
@@ -115,11 +116,11 @@ def _rows_of_one_file(file: File, query: Query) -> Iterator[Row]:
     elif file.format == "parquet":
         rows = record_rows(parquet_records(file.source, query.layout), query, file.name)
     elif is_mono:
-        return mono_rows(_entries(file, query), query.tally)
+        return mono_rows(entries(file, query), query.tally)
     else:
         raise UserError(
             f"{file.name} ({file.format}) holds one language. Give it as mono text, or give a file for each language,"
-            " with [LANG] for the code in their name."
+            " with [LANG] for the code in their name. book.[LANG] stands for book.en.pdf and book.de.html too."
         )
     return expand_messages(rows, query.tally)
 
@@ -133,16 +134,13 @@ def _rows_of_two_files(files: list[File], query: Query) -> Iterator[Row]:
         return side_by_side(src, trg, names)
     if all(file.format == "srt" for file in files) and query.reading.join != "line":
         query.layout.format += ", joined by time"
+        query.layout.is_joined = True
         return subtitles.pair_cues([file.source for file in files], query)
-    return join_entries(list(map(_entries, files, queries)), names, query)
+    return join_entries(list(map(entries, files, queries)), names, query)
 
 
-def _open_rows(sources: Sequence[Source], query: Query, stack: ExitStack) -> Iterator[Row]:
-    """Open a dataset's files, note their format in the layout, and return their rows."""
-    if len(sources) == 1:
-        files = open_files(sources[0], query, stack)
-    else:
-        files = [open_files(source, side_query(query, side), stack)[0] for side, source in enumerate(sources)]
+def _rows(files: list[File], query: Query) -> Iterator[Row]:
+    """Note the format of a dataset's files in the layout, and return their rows."""
     column_count = len(query.reading.columns)
     if column_count not in (0, len(query.languages), len(query.languages) // len(files)):
         example = f"columns: {[1, 2][: len(query.languages)]}"
@@ -155,18 +153,23 @@ def _open_rows(sources: Sequence[Source], query: Query, stack: ExitStack) -> Ite
 
 
 def read(sources: Sequence[Source], query: Query) -> Iterator[Row]:
-    """Yield the rows of a file for each language, or of one file for them all, and announce what is left out."""
-    counts_before = query.tally.counts.copy()
+    """Yield the rows of a file for each language, or of one file for them all."""
     with ExitStack() as stack:
-        rows = _open_rows(sources, query, stack)
-        first = next(rows, None)
-        if first is not None:
-            yield first
-            yield from rows
+        yield from read_files(open_dataset(sources, query, stack), query)
+
+
+def read_files(files: list[File], query: Query) -> Iterator[Row]:
+    """Yield the rows of opened files, and announce what is left out."""
+    counts_before = query.tally.counts.copy()
+    rows = _rows(files, query)
+    first = next(rows, None)
+    if first is not None:
+        yield first
+        yield from rows
     for verdict, count in (query.tally.counts - counts_before).most_common():
         if verdict not in _NOTICES:
             continue
-        notice = f"{sources[0].name}: left out {count:,} of its entries, {_NOTICES[verdict]}."
+        notice = f"{files[0].name}: left out {count:,} of its entries, {_NOTICES[verdict]}."
         if first is None:
             raise UserError(notice)
         log.warning("%s", notice)

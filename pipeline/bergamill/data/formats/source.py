@@ -6,16 +6,16 @@ import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import IO, Any
 
+from bergamill.config.datasets import content_suffix, is_address
 from bergamill.errors import UserError
 from bergamill.text.compression import decompress, is_compressed, report_damage
 
 # Text packs to a third or a tenth. Any size is allowed below this ratio, and any ratio below this size.
 MAX_EXPANSION = 200
 ANY_EXPANSION_BYTES = 1 << 28
-COMPRESSION_SUFFIXES = ("gz", "zst", "zstd", "xz", "bz2")
 _HEAD_BYTES = 1 << 16
 _BYTES_TO_JUDGE_EXPANSION = 1 << 22
 
@@ -50,10 +50,7 @@ class Source:
     @property
     def suffix(self) -> str:
         """The name's suffix under that of its compression, in lower case and without the dot."""
-        path = PurePosixPath(self.name.partition("?")[0].lower() or "_")
-        if path.suffix[1:] in COMPRESSION_SUFFIXES:
-            path = path.with_suffix("")
-        return path.suffix[1:]
+        return content_suffix(self.name.partition("?")[0] if is_address(self.name) else self.name)
 
     @property
     def packed_bytes(self) -> int:

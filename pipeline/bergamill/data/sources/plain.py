@@ -5,6 +5,7 @@ from pathlib import PurePosixPath
 
 from bergamill.config.datasets import Dataset
 from bergamill.config.languages import closeness, language
+from bergamill.data.documents.dataset import read_dataset
 from bergamill.data.downloads import check_sha256
 from bergamill.data.formats import archives
 from bergamill.data.formats.reading import read
@@ -28,14 +29,16 @@ def file(request: Request) -> Iterator[Row]:
     names = request.places.spelt_names(Dataset.parse(request.settings.key), request.languages).values()
     files = {name: request.places.path(name) for name in names}
     for name, path in files.items():
+        if request.settings.reading.sha256 and path.is_dir():
+            raise UserError(f"{name} is a folder, which has no checksum. Take `sha256` out of its options.")
         check_sha256(path, name, request.settings.reading.sha256)
-    return read([Source.of(path, name) for name, path in files.items()], request.query)
+    return read_dataset([Source.of(path, name) for name, path in files.items()], request.query, request.aligning)
 
 
 def url(request: Request) -> Iterator[Row]:
     """Read a file at an address, or one for each language."""
     spelt_addresses = Dataset.parse(request.settings.key).spelt_locations(request.languages)
-    return read([request.fetch(addresses) for addresses in spelt_addresses], request.query)
+    return read_dataset([request.fetch(addresses) for addresses in spelt_addresses], request.query, request.aligning)
 
 
 def locale_names(code: str, separator: str) -> list[str]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from bergamill.config.datasets import Dataset, Places
 from bergamill.config.settings import ImportSettings
+from bergamill.data.documents.dataset import Aligning
 from bergamill.data.downloads import fetch_first, stream
 from bergamill.data.formats.query import Layout, Query
 from bergamill.data.formats.source import Source
@@ -19,6 +20,8 @@ class Request:
     places: Places
     tally: Tally
     layout: Layout = field(default_factory=Layout)
+    # Without it, the dataset is only sampled or measured: no document is aligned, and no slip is mended.
+    aligning: Aligning | None = None
 
     @property
     def name(self) -> str:

@@ -4,7 +4,7 @@ from typing import Literal
 
 from bergamill import paths
 from bergamill.config import settings
-from bergamill.config.datasets import Dataset
+from bergamill.config.datasets import DOCUMENT_SUFFIXES, Dataset, content_suffix
 from bergamill.config.layout import Layout
 from bergamill.config.overlap import OverlapRecord
 from bergamill.config.schema import MONO_ROLES, Config, MonoCaps, Role
@@ -57,6 +57,25 @@ def _when_missing(config: Config, role: Role) -> Literal["fail", "ask", "skip"]:
     return "skip" if config.skip_missing_datasets else "ask"
 
 
+def _is_documents(config: Config, dataset: Dataset) -> bool:
+    """Return whether a train dataset's options or names say that its sentences will be aligned."""
+    options = config.options(dataset)
+    if options.join == "align" or options.encoder or options.format in ("html", "markdown", "wrapped"):
+        return True
+    if dataset.importer != "file":
+        return dataset.importer == "url" and content_suffix(dataset.name) in DOCUMENT_SUFFIXES
+    files = config.places.files(dataset, config.languages("train")).values()
+    return any(content_suffix(file.name) in DOCUMENT_SUFFIXES or file.is_dir() for file in files)
+
+
+def known_corpora(config: Config, role: Role, dataset: Dataset) -> tuple[settings.ImportSettings, ...]:
+    """Return how to read the corpora from which the aligner of a train dataset's documents learns words."""
+    if role != "train" or not _is_documents(config, dataset):
+        return ()
+    others = [other for other in config.datasets.of("train") if not _is_documents(config, other)]
+    return tuple(import_settings(config, DatasetKey(role=role, dataset=other.file_name)) for other in others)
+
+
 def import_settings(config: Config, key: DatasetKey) -> settings.ImportSettings:
     dataset = find_dataset(config, key.role, key.dataset)
     options = config.options(dataset)
@@ -76,6 +95,8 @@ def import_settings(config: Config, key: DatasetKey) -> settings.ImportSettings:
         max_sentences=min(filter(None, limits), default=None),
         when_missing=_when_missing(config, key.role),
         content=content_hashes(config, *local_files),
+        mends_drift=key.role in ("train", "related"),
+        known=known_corpora(config, key.role, dataset),
     )
 
 
