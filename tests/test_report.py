@@ -12,6 +12,8 @@ import toy
 from bergamill.config.data_options import Rule
 from bergamill.config.loading import load_config
 from bergamill.config.schema import ReleaseChecks
+from bergamill.data.aligning.drift import Slip
+from bergamill.data.findings import Findings
 from bergamill.evaluation.checks import Check
 from bergamill.report import explanations
 from bergamill.report.advice import next_steps
@@ -132,6 +134,20 @@ def test_only_a_rule_that_dropped_much_is_questioned(config):
     assert actions(evidence) == ["Loosen the ratio rule", "Add data"]
 
 
+@pytest.mark.parametrize("dropped", [{"ratio": 300, "numbers": 120}, {"ratio": 300, "low_score": 300}])
+def test_checks_that_catch_misaligned_pairs_are_not_to_be_loosened(config, dropped):
+    evidence = finished(config, 38, datasets=[dataset_that_lost(**dropped)])
+
+    assert actions(evidence) == ["Check how file_train.tsv is paired", "Add data"]
+
+
+def test_a_rule_is_not_to_be_loosened_in_a_corpus_that_has_slipped(config):
+    dataset = dataset_that_lost(ratio=300)
+    dataset.stages[0].stats.findings = Findings(slips=[Slip(20, 400, 1, 370, 11)], slip_count=1)
+
+    assert actions(finished(config, 38, datasets=[dataset])) == ["Check how file_train.tsv is paired", "Add data"]
+
+
 def merged(config, setting):
     for key, value in setting.items():
         config[key] = merged(config.get(key, {}), value) if isinstance(value, dict) else value
@@ -145,7 +161,7 @@ def test_every_advised_setting_is_one_that_a_config_takes(config, tmp_path):
         scores=[scores("held-out", quantized=38, teacher_1=45, student_given=45)],
         checks=[missed(key) for key in CHECK_KEYS],
         curves={"teacher-1": curve(20, 30), "student": curve(20, 30)},
-        datasets=[dataset_that_lost(ratio=200, low_score=300, unapproved=200)],
+        datasets=[dataset_that_lost(letters=200, low_score=300, unapproved=200)],
     )
     settings = [step.setting for step in next_steps(evidence, can_ship=False) if step.setting]
     path = toy.write_config(tmp_path)
@@ -157,7 +173,7 @@ def test_every_advised_setting_is_one_that_a_config_takes(config, tmp_path):
     advised = load_config([path])
 
     assert len(settings) >= 6
-    assert advised.dataset_options["file_train.tsv"].cleaning.skip == ("ratio",)
+    assert advised.dataset_options["file_train.tsv"].cleaning.skip == ("letters",)
     assert advised.marian_args.training_student.after_batches == 400
 
 

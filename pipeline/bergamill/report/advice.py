@@ -15,7 +15,7 @@ from bergamill.evaluation.checks import Check
 from bergamill.evaluation.update_outcome import UpdateOutcome
 from bergamill.report.evidence import Evidence
 from bergamill.report.explanations import explain_drop, format_limit
-from bergamill.report.records import Job, StageStats, TrainingCurve
+from bergamill.report.records import DatasetReport, Job, StageStats, TrainingCurve
 from bergamill.report.verdict import rate_quality, weak_test_sets
 from bergamill.text.durations import describe_duration
 
@@ -27,6 +27,8 @@ _LARGE_RULE_LOSS = 0.1
 _LARGE_SCORING_LOSS = 0.25
 # Of all the training data. Winning back less would not show in a score.
 _SHARE_WORTH_HAVING = 0.02
+# These compare the two sides, so they catch the pairs that are no translations of each other.
+_COMPARING_RULES = ("ratio", "numbers", "urls", "placeholders", "currency")
 _LARGE_TEACHER_LEAD_CHRF = 2
 _TAUGHT_BY = {
     "min-capitals-chrf": ("Teach it capitals", "upper-case"),
@@ -120,7 +122,33 @@ def _train_longer(evidence: Evidence) -> Iterator[Advice]:
         yield _longer_training(gains, _setting(["marian-args"], changes))
 
 
-def _losses(name: str, stats: StageStats, all_lines: int) -> Iterator[tuple[int, Advice]]:
+def _share_dropped(dataset: DatasetReport, reason: str) -> float:
+    return max(stage.stats.dropped.get(reason, 0) / max(1, stage.stats.input) for stage in dataset.stages)
+
+
+def _may_be_misaligned(dataset: DatasetReport, reason: str) -> bool:
+    """Return whether the pairs that were dropped for this reason may be misaligned, by all other evidence."""
+    if reason not in (*_COMPARING_RULES, "low-score"):
+        return False
+    if dataset.findings.slips or dataset.findings.documents:
+        return True
+    if sum(_share_dropped(dataset, rule) for rule in _COMPARING_RULES if rule != reason) >= _LARGE_RULE_LOSS / 2:
+        return True
+    # Only the scorer can vouch for the pairs that a rule has let through.
+    is_scored = any(stage.stats.threshold for stage in dataset.stages)
+    return reason != "low-score" and (not is_scored or _share_dropped(dataset, "low-score") >= _LARGE_SCORING_LOSS)
+
+
+def _check_pairing(name: str, dataset: DatasetReport, found: str) -> Advice:
+    if dataset.findings.documents:
+        remedy = "check that the documents are of one edition, or set `encoder` to align them with a sentence encoder"
+    else:
+        remedy = "mend the file, or set `join: align` if it is a file for each language"
+    reason = f"{found} That is what misaligned pairs look like. If the samples are no translations, {remedy}."
+    return Advice(f"Check how {name} is paired", reason, section="data")
+
+
+def _losses(name: str, dataset: DatasetReport, stats: StageStats, all_lines: int) -> Iterator[tuple[int, Advice]]:
     """Yield advice on each rule that dropped much of a dataset, with the number of lines that it dropped."""
     for reason, lines in stats.dropped.items():
         share = lines / max(1, stats.input)
@@ -128,10 +156,20 @@ def _losses(name: str, stats: StageStats, all_lines: int) -> Iterator[tuple[int,
             continue
         found = f"It dropped {share:.0%} of {name}, {lines:,} pairs. {explain_drop(reason)}"
         if_good = f"{found} Read the samples, and change this only if they are good translations."
-        if reason in get_args(Rule):
+        if reason == "low-score" and share < _LARGE_SCORING_LOSS:
+            continue
+        if reason in ("drift", "unlinked", "doubtful-link"):
+            if share >= _LARGE_SCORING_LOSS:
+                yield lines, Advice(f"Check how {name} is paired", found, section="data")
+        elif _may_be_misaligned(dataset, reason):
+            yield (
+                lines,
+                _check_pairing(name, dataset, f"The {reason} check dropped {share:.0%} of it, {lines:,} pairs."),
+            )
+        elif reason in get_args(Rule):
             setting = _setting(["dataset-options", name, "cleaning", "skip"], [reason])
             yield lines, Advice(f"Loosen the {reason} rule", if_good, setting, section="data")
-        elif reason == "low-score" and stats.threshold and share >= _LARGE_SCORING_LOSS:
+        elif reason == "low-score" and stats.threshold:
             setting = _setting(["experiment", "bicleaner", "dataset-thresholds", name], stats.threshold / 2)
             yield lines, Advice("Lower the scorer's threshold", if_good, setting, section="data")
         elif reason == "unapproved":
@@ -147,8 +185,15 @@ def _loosen_rules(evidence: Evidence) -> list[Advice]:
     losses: list[tuple[int, Advice]] = []
     for dataset in datasets:
         for stage in dataset.stages:
-            losses += _losses(evidence.names.of(dataset.key), stage.stats, all_lines)
-    return [advice for _, advice in sorted(losses, key=lambda loss: -loss[0])]
+            losses += _losses(evidence.names.of(dataset.key), dataset, stage.stats, all_lines)
+    pairing: dict[str, Advice] = {}
+    ranked = [advice for _, advice in sorted(losses, key=lambda loss: -loss[0])]
+    # Several rules may point at one dataset's pairing.
+    return [
+        each
+        for each in ranked
+        if not each.action.endswith("is paired") or pairing.setdefault(each.action, each) is each
+    ]
 
 
 def _add_data(evidence: Evidence) -> Advice:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pydantic import BaseModel, Field
 
 from bergamill.config.schema import Role
+from bergamill.data.findings import Findings
 from bergamill.runs.job_state import JobState
 
 # The 8-bit model, which is the one that is exported.
@@ -83,6 +84,8 @@ class StageStats(BaseModel):
     # Only the scoring stage has a histogram of its scores, and a threshold.
     scores: list[int] | None = None
     threshold: float | None = None
+    # Only the import has any.
+    findings: Findings = Findings()
 
 
 @dataclass(frozen=True)
@@ -104,6 +107,10 @@ class DatasetReport:
     stages: list[Stage]
     summary: DatasetSummary | None
     chart_png: bytes | None
+
+    @property
+    def findings(self) -> Findings:
+        return self.stages[0].stats.findings
 
 
 class Validation(BaseModel):
