@@ -29,3 +29,14 @@ def likely_script(language: str) -> str:
     base = get_global("language_aliases").get(base, base)
     subtags = [*language.split("_")[1:], *get_global("likely_subtags").get(base, "").split("_")[1:]]
     return next((subtag.title() for subtag in subtags if len(subtag) == 4), "")
+
+
+@cache
+def likely_country(language: str) -> str:
+    """Return the country that a code names, or else the one with most of its speakers, such as `ET` for `am`."""
+    base, *subtags = language.split("_")
+    base = get_global("language_aliases").get(base, base)
+    likely = get_global("likely_subtags")
+    tag = likely.get("_".join([base, *map(str.title, subtags[:1])])) or likely.get(base, base)
+    subtags += tag.split("_")[1:]
+    return next((subtag.upper() for subtag in subtags if len(subtag) == 2), "")

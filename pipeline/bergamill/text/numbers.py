@@ -6,8 +6,8 @@ from decimal import Decimal
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from bergamill.text import myriads
-from bergamill.text.locales import find_locale
+from bergamill.text import calendars, myriads
+from bergamill.text.locales import find_locale, likely_script
 from bergamill.text.placeholders import blank_verbatim
 
 # One way to understand a written number. It has several values if the number is a date, a time or a list.
@@ -32,6 +32,7 @@ _NUMBER = re.compile(rf"\d+(?:[.,:'’٫٬．：]\d+|[ {_LOOSE_SEPARATORS}]\d{{3
 _MULTIPLIERS = rf"\s?[多余]?{myriads.MULTIPLIER}{{1,3}}"
 _GROUP = r"\s?(?:\d,\d{3}|\d{1,4})(?!\.?\d)"
 _MYRIADS = re.compile(rf"{_MULTIPLIERS}(?P<more>(?:{_GROUP}{_MULTIPLIERS}){{0,6}}(?:{_GROUP})?)")
+_ONE_WORD = re.compile(r"\s?[^\s,.;]+ ")
 _DIGITS = re.compile(r"\d+")
 _PLAIN_SEPARATORS = str.maketrans(dict.fromkeys(_LOOSE_SEPARATORS, " ") | {"．": ".", "：": ":"})
 _GROUPED = re.compile(
@@ -45,7 +46,15 @@ _HOUR_MARK = re.compile(r"\d\s?h\s?$")
 # Languages in which either convention is common, so that 5,000 may be five or five thousand.
 _EITHER_DECIMAL_SIGN = {"es", "ar", "km", "lo", "vi"}
 # The press writes these, and CLDR does not list them.
-_ENGLISH_SCALES = {"k": 10**3, "m": 10**6, "bn": 10**9}
+_ENGLISH_SCALES = {"k": 10**3, "m": 10**6, "bn": 10**9, "lakh": 10**5, "crore": 10**7}
+# How lakh and crore start in the languages of South Asia, of which CLDR has them for a few.
+_INDIC_SCALES = {"लाख": 10**5, "लक्ष": 10**5, "लट्च": 10**5, "इलट्च": 10**5, "कोट": 10**7, "करोड": 10**7}
+# Unicode gives these scripts a block each, in this order, with the same letters at the same places.
+_INDIC_SCRIPTS = ("Deva", "Beng", "Guru", "Gujr", "Orya", "Taml", "Telu", "Knda", "Mlym")
+_INDIC_BLOCK = 128
+# Where the decimal sign is a comma, 30.9. is a date.
+_DAY_AND_MONTH = re.compile(r"([12]?\d|3[01])\.([1-9]|1[0-2])\.(?!\d)")
+_MILITARY_TIME = re.compile(r"0\d[0-5]\d")
 
 
 @cache
@@ -71,9 +80,14 @@ def _scale_words(language: str) -> tuple[re.Pattern[str], list[int]]:
                     scales.setdefault(word, int(magnitude) // 10 ** (len(match[1]) - 1))
     if locale and locale.language == "en":
         scales |= _ENGLISH_SCALES
+    if (script := likely_script(language)) in _INDIC_SCRIPTS:
+        shift = _INDIC_BLOCK * _INDIC_SCRIPTS.index(script)
+        scales |= {"".join(chr(ord(letter) + shift) for letter in word): scale for word, scale in _INDIC_SCALES.items()}
     words = sorted(scales, key=len, reverse=True)
     # A long word may have an ending, but a short one such as `M` must not be the start of another word.
-    groups = [f"({re.escape(word)})" + (r"(?![A-Za-zÀ-ӿ])" if len(word) <= 3 else "") for word in words]
+    groups = [
+        f"({re.escape(word)})(?![A-Za-zÀ-ӿḀ-ỿ])" if len(word) <= 3 else f"((?i:{re.escape(word)}))" for word in words
+    ]
     return re.compile(rf"\s?(?:{'|'.join(groups) or '(?!)'})"), [scales[word] for word in words]
 
 
@@ -107,6 +121,8 @@ def _readings(written: str, decimal_sign: str | None) -> tuple[Reading, ...]:
     clock = _CLOCK.fullmatch(written)
     if clock and int(clock["hour"]) <= 24 and int(clock["minute"]) < 60:
         readings.append(separate if int(clock["minute"]) else separate[:1])
+    elif _MILITARY_TIME.fullmatch(written):
+        readings += [separate, (Decimal(written[:2]), Decimal(written[2:]))]
     return tuple(readings) or (separate,)
 
 
@@ -125,12 +141,35 @@ def _in_myriads(first: re.Match[str], rest: re.Match[str], readings: tuple[Readi
     return Number(numeral, first.start(), rest.end(), ((myriads.value_of(numeral),), separate))
 
 
+def _scale_after(text: str, end: int, language: str) -> int:
+    """Return what the words after a number multiply it by. There are two in `3 lakh crore`."""
+    scale_word, scales = _scale_words(language)
+    word = scale_word.match(text, end)
+    if not word or not word.lastindex:
+        return 1
+    scale = scales[word.lastindex - 1]
+    second = scale_word.match(text, word.end())
+    if second and second.lastindex and scales[second.lastindex - 1] > scale and len(second[0]) > 3:
+        return scale * scales[second.lastindex - 1]
+    return scale
+
+
+def _join_parts(first: Number, second: Number, text: str) -> Number | None:
+    """Return the one number that two make, as in `2 crore 50 lakh`."""
+    part = second.readings[0][0] * second.scale
+    if second.scale == 1 or part >= first.scale or not _ONE_WORD.fullmatch(text, first.end, second.start):
+        return None
+    total = first.readings[0][0] * first.scale + part
+    readings = ((total / second.scale,), (first.readings[0][0], *second.readings[0]))
+    return Number(text[first.start : second.end], first.start, second.end, readings, second.scale)
+
+
 def find_numbers(text: str, language: str = "") -> list[Number]:
     """Return the numbers that a text writes in digits, outside its placeholders, URLs and e-mail addresses."""
     if not _DIGIT.search(text):
         return []
     text = blank_verbatim(text, language)
-    scale_word, scales = _scale_words(language)
+    has_era = not text.isascii() and calendars.ERA.search(text)
     numbers: list[Number] = []
     for match in _NUMBER.finditer(text):
         start, end = match.span()
@@ -145,12 +184,19 @@ def find_numbers(text: str, language: str = "") -> list[Number]:
         readings = _readings(match[0], _decimal_sign(language))
         if (half_day := _HALF_DAY.match(text, end)) and readings[-1][0] <= 12:
             readings = (*readings, _on_24_hour_clock(readings[-1], half_day[1]))
+        if _decimal_sign(language) == "," and (date := _DAY_AND_MONTH.match(text, start)):
+            readings = (*readings, tuple(map(Decimal, date.groups())))
+        if has_era and (year := calendars.era_year(readings[0][0], text, start)):
+            # A translation may keep the era, as in `Heisei 21`. But พ.ศ. 2016 is a year that was not converted.
+            readings = ((year,),) if 1900 <= readings[0][0] < 2100 else ((year,), *readings)
         if rest := _MYRIADS.match(text, end):
             numbers.append(_in_myriads(match, rest, readings))
             continue
-        word = scale_word.match(text, end)
-        scale = scales[word.lastindex - 1] if word and word.lastindex else 1
-        numbers.append(Number(match[0], start, end, readings, scale))
+        number = Number(match[0], start, end, readings, _scale_after(text, end, language))
+        if numbers and numbers[-1].scale > 1 and (whole := _join_parts(numbers[-1], number, text)):
+            numbers[-1] = whole
+        else:
+            numbers.append(number)
     return numbers
 
 
@@ -192,7 +238,7 @@ def plainly_agree(source: str, target: str, src_language: str) -> bool:
         if _DECIMAL_OR_THOUSANDS.fullmatch(number[0]) or scale_word.match(source, number.end()):
             return False
         written.add(number[0])
-    return written == set(_NUMBER.findall(target))
+    return written == set(_NUMBER.findall(target)) and not calendars.ERA.search(source + target)
 
 
 def numbers_agree(source: str, target: str, src_language: str = "", trg_language: str = "") -> bool:
