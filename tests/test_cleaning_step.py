@@ -83,3 +83,17 @@ def test_a_dataset_that_cleaning_nearly_empties_is_reported_with_the_cause(tmp_p
     clean(tmp_path, [("Haus",), *[("Wort " * 160 + "Ende",)] * 9], ("de",))
 
     assert "Cleaning file_a.tsv: only 1 of 10 lines are kept, and 9 have too few or too many words" in caplog.text
+
+
+def test_the_user_is_told_of_running_numbers(tmp_path, caplog):
+    kept, _ = clean(tmp_path, numbered("The rain came late.", "{}- Der Regen kam spät.", 5))
+
+    assert kept == [("The rain came late.", "Der Regen kam spät.")] * 5
+    assert "its de lines start with running numbers" in caplog.text
+
+
+def test_a_corpus_that_mixes_its_languages_is_kept_and_reported(tmp_path, caplog):
+    rows = numbered("The old teacher has {} new books.", "Bolu dafi teacher gemo {} wexa hikuwe.", 60)
+
+    assert clean(tmp_path, rows, ("en", "qaa"))[0] == rows
+    assert "28% of the qaa text repeats words of the en" in caplog.text

@@ -15,7 +15,7 @@ Format = Literal[
 ]  # fmt: skip
 Rule = Literal[
     "length", "long-word", "wiki", "letters", "script", "ratio",
-    "placeholders", "numbers", "urls", "currency", "language", "encoding", "untranslated",
+    "placeholders", "numbers", "urls", "currency", "language", "encoding", "copy",
 ]  # fmt: skip
 _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";"}
 

@@ -81,6 +81,8 @@ DROP_REASONS = {
     "not-sampled": "There were more lines than the config's limit, and a random sample was taken.",
     "sides-swapped": "The source and the target have changed places.",
     "wrong-language": "The dataset, or this stretch of it, is in another language.",
+    "encoding": "A side has lost characters to a wrong encoding, or is Burmese in Zawgyi.",
+    "copy": "The target repeats the source.",
     "length": "A side has too few or too many words.",
     "long-word": "A side has a word too long to be real.",
     "wiki": "The line is a piece of Wikipedia's style sheets.",

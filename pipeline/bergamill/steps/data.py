@@ -101,8 +101,8 @@ CLEAN_DATASET = Step(
     key=DatasetKey,
     function="bergamill.data.cleaning.step:run",
     settings=_clean_dataset_settings,
-    version=2,
-    old_fault="cleaning changed some languages' spelling, and kept pairs with wrong numbers",
+    version=3,
+    old_fault="cleaning dropped good pairs of small languages, and kept some with wrong numbers or garbled text",
     resources=Resources(mem_mb=Amount(1500, per_thread=250), runtime=Amount(20, per_gb=120), cores="by-size"),
     work=_clean_dataset_work,
 )

@@ -60,6 +60,11 @@ def _names(currency: Currency, language: str) -> set[str]:
     return {*names, *(name for name in short_names if len(name) >= 3 or _UNSPACED_WORD.fullmatch(name))}
 
 
+def has_name_in(currency: Currency, language: str) -> bool:
+    """Say whether CLDR knows what the language calls the currency."""
+    return bool(_names(currency, language))
+
+
 @cache
 def _name_pattern(language: str) -> tuple[re.Pattern[str], dict[str, Currency]]:
     """Return a pattern for a name after an amount in case-folded text, and the currency of each name."""

@@ -15,6 +15,12 @@ _CAUSES = {
     "empty": ("are empty", _CHECK_THE_READING),
     "missing-text": ("have a marker in the place of their text", _CHECK_THE_READING),
     "length": ("have too few or too many words", "The limits are `min-words` and `max-words` under `cleaning`."),
+    "encoding": ("have lost characters, or are in Zawgyi", "Export the text again from its source, as Unicode."),
+    "letters": (
+        "have too few letters of their language's script",
+        "If it is written in another script, name that in the language's code, as in sr-Latn.",
+    ),
+    "copy": ("repeat their source", _SKIP_THE_RULE),
     "language": ("are in another language", _SKIP_THE_RULE),
     "wrong-language": ("are in another language", "Check the dataset, and the order of its columns."),
     "low-score": ("score too low", "If they are good, lower the dataset's threshold."),

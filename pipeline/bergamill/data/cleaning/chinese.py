@@ -18,7 +18,7 @@ def _count_changes(text: str, script: str) -> int:
     return sum(map(str.__ne__, text, converter_to(script)(text)))
 
 
-def is_in_script(text: str, script: str) -> bool:
+def is_in_script(text: str, script: str, allowance: int) -> bool:
     """Say whether Chinese text is in the script. Each conversion changes some sound text, so the two are compared."""
     other_script = "Hant" if script == "Hans" else "Hans"
-    return _count_changes(text, script) <= _count_changes(text, other_script)
+    return _count_changes(text, script) <= _count_changes(text, other_script) + allowance

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cache
 from itertools import chain
 from pathlib import Path
@@ -30,6 +30,10 @@ _CERTAINTY = 0.5
 # A few words are often as likely in another language: `Ella va a barrer.` is taken for Catalan.
 _SHORT_TEXT_BYTES = 50
 _CERTAINTY_WHEN_SHORT = 0.8
+# A close language wins by a little on many good lines: English about Nigeria looks like Pidgin, and Xhosa like Zulu.
+_LOG_ODDS_WHEN_CLOSE = 3
+_FEWEST_PLAIN_WORDS = 3
+_MARKS = ".,;:!?()\"'“”„«»"
 # How many rows a dataset as a whole is judged by.
 SAMPLE_ROWS = 500
 
@@ -43,6 +47,20 @@ def accepted_labels(code: str) -> frozenset[str]:
     return frozenset(own.union(*neighbours))
 
 
+def _close_labels(code: str) -> set[str]:
+    return {close for label in accepted_labels(code) for close in language_model.close_labels()[label]}
+
+
+def are_close(first: str, second: str) -> bool:
+    """Say whether two codes are of one language, or of two that the identifier can hardly tell apart."""
+    if language(first).base == language(second).base:
+        return True
+    return any(
+        not accepted_labels(one).isdisjoint(accepted_labels(other) | _close_labels(other))
+        for one, other in ((first, second), (second, first))
+    )
+
+
 class LanguageFault(NamedTuple):
     """What is wrong with the languages of a dataset, or of a stretch of one."""
 
@@ -51,9 +69,12 @@ class LanguageFault(NamedTuple):
     description: str
 
 
+def _encode(texts: Iterable[str]) -> list[bytes]:
+    return [unicodedata.normalize("NFC", text.lower() if text.isupper() else text).encode() for text in texts]
+
+
 def _classify(texts: Iterable[str]) -> tuple[np.ndarray, np.ndarray]:
-    encoded = [unicodedata.normalize("NFC", text.lower() if text.isupper() else text).encode() for text in texts]
-    return language_model.classify(encoded)
+    return language_model.classify(_encode(texts))
 
 
 def clear_languages(texts: Iterable[str]) -> list[str | None]:
@@ -64,13 +85,43 @@ def clear_languages(texts: Iterable[str]) -> list[str | None]:
     return [names[index] for index in best.tolist()]
 
 
-def may_be_in(texts: Sequence[str], code: str) -> list[bool]:
-    """Return for each text whether it can be in a language. A short one gets more benefit of the doubt."""
+def _mask_of(labels: Collection[str]) -> np.ndarray:
+    return np.array([label in labels for label in language_model.labels()])
+
+
+def _without_shared_names(text: str, other: str) -> str:
+    shared = {word.strip(_MARKS) for word in other.split() if not word.islower()}
+    return " ".join(word for word in text.split() if word.strip(_MARKS) not in shared)
+
+
+def _without_capitalised_words(text: str) -> str:
+    words = [word for word in text.split() if not word.istitle()]
+    # A title has too few other words to judge it by.
+    return " ".join(words) if len(words) >= _FEWEST_PLAIN_WORDS else text
+
+
+def _pass_second_look(texts: Sequence[str], others: Sequence[str], code: str) -> np.ndarray:
+    """Return for texts that seem to be in another language, whether a close one or their names explain that."""
+    is_accepted = _mask_of(accepted_labels(code))
+    is_close = _mask_of(_close_labels(code))
+    odds = language_model.log_odds(_encode(texts))
+    odds_without_names = language_model.log_odds(_encode(map(_without_capitalised_words, texts)))
+    own_odds = np.maximum(odds, odds_without_names)[:, is_accepted].max(axis=1)
+    passed = is_close[odds.argmax(axis=1)] & (own_odds > -_LOG_ODDS_WHEN_CLOSE)
+    best, certainty = _classify(map(_without_shared_names, texts, others))
+    return passed | (is_accepted[best] & (certainty >= _CERTAINTY))
+
+
+def may_be_in(texts: Sequence[str], others: Sequence[str], code: str) -> list[bool]:
+    """Return for each text whether it can be in a language. `others` are the translations, or empty strings."""
     best, certainty = _classify(texts)
-    is_accepted = np.array([label in accepted_labels(code) for label in language_model.labels()])
-    passed = is_accepted[best] | (certainty < _CERTAINTY)
+    passed = _mask_of(accepted_labels(code))[best] | (certainty < _CERTAINTY)
     for index in np.flatnonzero(~passed & (certainty < _CERTAINTY_WHEN_SHORT)).tolist():
         passed[index] = len(texts[index].encode()) < _SHORT_TEXT_BYTES
+    if doubtful := np.flatnonzero(~passed).tolist():
+        passed[doubtful] = _pass_second_look(
+            [texts[index] for index in doubtful], [others[index] for index in doubtful], code
+        )
     return passed.tolist()
 
 
@@ -80,8 +131,7 @@ def in_likely_languages(rows: Sequence[Row], codes: tuple[str, ...]) -> list[boo
     for side, code in enumerate(codes):
         if accepted_labels(code):
             best, _ = _classify(row[side] for row in rows)
-            is_accepted = np.array([label in accepted_labels(code) for label in language_model.labels()])
-            likely &= is_accepted[best]
+            likely &= _mask_of(accepted_labels(code))[best]
     return likely.tolist()
 
 
@@ -96,10 +146,10 @@ def _dominant_language(texts: list[str]) -> str | None:
     return label
 
 
-def sample_file(text: Path) -> list[Row]:
+def sample_file(text: Path, count: int = SAMPLE_ROWS) -> list[Row]:
     """Return rows from all over a file. Choosing small blocks first saves parsing the rest."""
-    blocks = reservoir(read_blocks(text, size=2048), SAMPLE_ROWS, seed=0)
-    return reservoir(chain.from_iterable(map(rows_of, blocks)), SAMPLE_ROWS, seed=0)
+    blocks = reservoir(read_blocks(text, size=2048), count, seed=0)
+    return reservoir(chain.from_iterable(map(rows_of, blocks)), count, seed=0)
 
 
 def wrong_language(sample: Sequence[Row], codes: tuple[str, ...]) -> LanguageFault | None:

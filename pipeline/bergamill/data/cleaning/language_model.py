@@ -19,6 +19,22 @@ from bergamill.text.atomic import atomic_path, read_json, write_json
 _ARRAY_NAMES = ("moves", "rows", "features", "weights", "priors", "label_of")
 # Weights are log-probabilities above -32, held as 16-bit multiples of this.
 _WEIGHT_STEP = 1 / 1024
+# English and Nigerian Pidgin overlap by 0.74, German and Luxembourgish by 0.69, and German and Dutch by 0.58.
+_CLOSE_OVERLAP = 0.65
+_MOST_CLOSE_LABELS = 3
+# Part of the cached folder's name, to be raised when its files change.
+_LAYOUT = 2
+
+
+def _find_close_labels(model: Any) -> dict[str, list[str]]:
+    """Return each label's closest others, by the overlap of the n-grams that they expect (Bhattacharyya's)."""
+    roots = np.exp(model.nb_ptc.astype(np.float32) / 2)  # [features, classes]
+    roots /= np.linalg.norm(roots, axis=0)
+    close: dict[str, list[str]] = {label: [] for label in model.labels}
+    for label, overlaps in zip(model.nb_classes, roots.T @ roots, strict=True):
+        nearest = np.argsort(-overlaps)[1 : _MOST_CLOSE_LABELS + 1]
+        close[label] += [model.nb_classes[index] for index in nearest if overlaps[index] >= _CLOSE_OVERLAP]
+    return close
 
 
 def _unpack_model(folder: Path) -> None:
@@ -39,6 +55,7 @@ def _unpack_model(folder: Path) -> None:
     }
     with atomic_path(folder) as partial:
         write_json(partial / "labels.json", model.labels)
+        write_json(partial / "close.json", _find_close_labels(model))
         for name, array in arrays.items():
             np.save(partial / f"{name}.npy", np.asarray(array))
 
@@ -46,7 +63,7 @@ def _unpack_model(folder: Path) -> None:
 @cache
 def _model_folder() -> Path:
     """Return the cached folder of the model's arrays, which processes map into memory and share."""
-    folder = cache_folder() / "languages" / metadata.version("py3langid")
+    folder = cache_folder() / "languages" / f"{metadata.version('py3langid')}-{_LAYOUT}"
     with FileLock(cache_folder() / "locks" / "languages"):
         if not folder.exists():
             _unpack_model(folder)
@@ -59,8 +76,16 @@ def labels() -> list[str]:
     return read_json(_model_folder() / "labels.json")
 
 
-def _classify(text: np.ndarray, ends: np.ndarray, model: Any, best: np.ndarray, certainty: np.ndarray) -> None:
-    """Fill `best` and `certainty` for the lines that end at `ends` in `text`. Numba compiles this."""
+@cache
+def close_labels() -> dict[str, list[str]]:
+    """Return for each label those of the few languages that the model can hardly tell from it."""
+    return read_json(_model_folder() / "close.json")
+
+
+def _classify(
+    text: np.ndarray, ends: np.ndarray, model: Any, best: np.ndarray, certainty: np.ndarray, evidence: np.ndarray
+) -> None:
+    """Fill `best`, `certainty`, and `evidence` if it has rows, for the lines that end at `ends`. Numba compiles it."""
     moves, rows, features, weights, priors, label_of = model
     counts = np.zeros(len(weights), np.int32)
     found = np.empty(len(weights), np.int32)
@@ -100,6 +125,10 @@ def _classify(text: np.ndarray, ends: np.ndarray, model: Any, best: np.ndarray, 
                 shares[label_of[column]] += math.exp((scores[column] - top) / temperature)
         best[line] = shares.argmax()
         certainty[line] = shares.max() / shares.sum() if found_count else 0
+        if len(evidence):
+            for column in range(len(scores)):
+                label = label_of[column]
+                evidence[line, label] = max(evidence[line, label], (scores[column] - top) / temperature)
         start = end
 
 
@@ -112,11 +141,21 @@ def _load_classifier() -> tuple[Callable[..., None], tuple[np.ndarray, ...]]:
     return compiled(_classify), tuple(arrays)
 
 
-def classify(texts: list[bytes]) -> tuple[np.ndarray, np.ndarray]:
-    """Return for each UTF-8 text the index of its likeliest label, and that label's probability."""
+def _run(texts: list[bytes], evidence_rows: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     function, model = _load_classifier()
     best = np.zeros(len(texts), np.int64)
     certainty = np.zeros(len(texts), np.float32)
+    evidence = np.full((evidence_rows, len(labels())), -np.inf, np.float32)
     ends = np.cumsum([len(text) for text in texts], dtype=np.int64)
-    function(np.frombuffer(b"".join(texts), np.uint8), ends, model, best, certainty)
-    return best, certainty
+    function(np.frombuffer(b"".join(texts), np.uint8), ends, model, best, certainty, evidence)
+    return best, certainty, evidence
+
+
+def classify(texts: list[bytes]) -> tuple[np.ndarray, np.ndarray]:
+    """Return for each UTF-8 text the index of its likeliest label, and that label's probability."""
+    return _run(texts, 0)[:2]
+
+
+def log_odds(texts: list[bytes]) -> np.ndarray:
+    """Return [texts, labels], with the log-odds of each label against the text's likeliest one."""
+    return _run(texts, len(texts))[2]

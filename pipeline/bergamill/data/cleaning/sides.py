@@ -11,8 +11,9 @@ import regex
 
 from bergamill.config.data_options import Limits
 from bergamill.config.languages import language
-from bergamill.data.cleaning import chinese, identification
+from bergamill.data.cleaning import chinese, encoding, identification
 from bergamill.text.character_sets import CharacterSet
+from bergamill.text.locales import base_language
 from bergamill.text.placeholders import blank_verbatim
 from bergamill.text.words import count_words
 
@@ -23,12 +24,17 @@ Check = Callable[[Texts, Texts], list[bool]]
 _WIKI_CSS = ".mw-parser-output"
 _SPACE = CharacterSet(" ")
 _ZERO_WIDTH_SPACE = "\u200b"
-_OPENING_MARKS = "\"'“„«»‘‚(¿¡「『"
-_MARK_INSIDE_WORD = re.compile(r"(?<=\w)['’·-](?=\w)")
+# Apostrophes and colons are letters in many small languages.
+_PUNCTUATION = dict.fromkeys(map(ord, regex.findall(r"[\p{P}´`]", "".join(map(chr, range(0x10000))))))
+# More than this many for each word are no longer the punctuation of a sentence.
+_MOST_MARKS_A_WORD = 4
+# Tibetan ends each syllable with this dot.
+_TSHEG = "\u0f0b"
 _WORD = re.compile(r"\w+")
 _BEYOND_FIRST_PLANE = {"Hani", "Adlm", "Cakm", "Rohg", "Osge", "Hmng", "Hmnp", "Plrd", "Wcho", "Gong", "Gonm", "Goth"}
 # A character of a script without spaces counts for this many letters of a name in another script.
 _UNSPACED_LETTER_WEIGHT = 3
+_FOREIGN_CHARACTERS_IF_NOT_MANDARIN = 2
 
 
 @cache
@@ -86,15 +92,19 @@ class LetterRule:
         return self._has_enough_letters(self._without_shared_names(text, other))
 
     def _has_enough_letters(self, text: str) -> bool:
-        words = _MARK_INSIDE_WORD.sub("", text).split()
+        bare = text.translate(_PUNCTUATION)
+        words = bare.split()
         letters = sum(len(run) for word in words for run in self._letters.findall(word))
         if not letters:
             return False
         other_characters = sum(map(len, words)) - letters
+        most_marks = _MOST_MARKS_A_WORD * (len(words) if self._has_spaces else letters)
+        if len(text) - len(bare) > most_marks:
+            other_characters += len(text) - len(bare)
         if not self._has_spaces:
             weighted = _UNSPACED_LETTER_WEIGHT * letters
             return weighted >= self._limits.min_letters * (weighted + other_characters)
-        letter_words = sum(1 for word in words if self._letters.match(word.lstrip(_OPENING_MARKS)))
+        letter_words = sum(1 for word in words if self._letters.match(word))
         if letter_words < self._limits.min_letter_words * len(words):
             return False
         return letters >= self._limits.min_letters * (letters + other_characters)
@@ -127,6 +137,9 @@ class SideRules:
         skip = self.limits.skip
         code = self.language.code
         yield "empty", _is_not_empty
+        yield "encoding", encoding.has_lost_nothing
+        if self.language.script == "Mymr" and base_language(code) == "my":
+            yield "encoding", encoding.is_not_zawgyi
         yield "length", self._has_right_length
         if self.language.has_spaces:
             yield "long-word", self._has_no_long_word
@@ -148,14 +161,17 @@ class SideRules:
         most = self.limits.max_words
         if self.language.has_spaces:
             return [fewest <= text.count(" ") + 1 <= most for text in texts]
-        return [fewest <= count_words(text.replace(_ZERO_WIDTH_SPACE, " "), has_spaces=False) <= most for text in texts]
+        spaced = (text.replace(_ZERO_WIDTH_SPACE, " ").replace(_TSHEG, " ") for text in texts)
+        return [fewest <= count_words(text, has_spaces=False) <= most for text in spaced]
 
     def _has_no_long_word(self, texts: Texts, _: Texts) -> list[bool]:
         most = self.limits.max_word_length
         return [len(text) <= most or max(map(len, text.split())) <= most for text in texts]
 
     def _has_right_script(self, texts: Texts, _: Texts) -> list[bool]:
-        return [chinese.is_in_script(text, self.language.script) for text in texts]
+        # OpenCC knows Mandarin. Cantonese has common characters that it takes for simplified ones.
+        allowance = 0 if base_language(self.language.code) == "zh" else _FOREIGN_CHARACTERS_IF_NOT_MANDARIN
+        return [chinese.is_in_script(text, self.language.script, allowance) for text in texts]
 
-    def _has_right_language(self, texts: Texts, _: Texts) -> list[bool]:
-        return identification.may_be_in(texts, self.language.code)
+    def _has_right_language(self, texts: Texts, others: Texts) -> list[bool]:
+        return identification.may_be_in(texts, others, self.language.code)

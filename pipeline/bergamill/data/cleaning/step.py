@@ -9,11 +9,18 @@ from bergamill.config.data_options import LimitChanges
 from bergamill.config.settings import CleanSettings
 from bergamill.data.cleaning import opuscleaner
 from bergamill.data.cleaning.escapes import unescape
-from bergamill.data.cleaning.identification import LanguageFault, in_likely_languages, sample_file, wrong_language
+from bergamill.data.cleaning.identification import (
+    SAMPLE_ROWS,
+    LanguageFault,
+    in_likely_languages,
+    sample_file,
+    wrong_language,
+)
 from bergamill.data.cleaning.rules import Rules
 from bergamill.errors import UserError
 from bergamill.text.losses import warn_of_losses
 from bergamill.text.parallel import ordered_map
+from bergamill.text.sampling import reservoir
 from bergamill.text.streams import Row, batched, block_of, block_writer, read_blocks, read_rows, rows_of, write_rows
 from bergamill.text.tally import Tally
 
@@ -25,6 +32,9 @@ _STRETCH_ROWS = 200
 _STRETCH_SAMPLE_STEP = 5
 # One word tells nothing of its language, and may well take several to translate.
 _DICTIONARY_LIMITS = LimitChanges(skip=("language", "ratio"), min_words=1)
+# The rules learn a dataset's conventions from this many rows.
+_LEARNING_ROWS = 2000
+_NOTABLE_COPIED_SHARE = 0.15
 _ENTRIES_IN_A_SAMPLE_LINE = 10
 
 
@@ -63,15 +73,34 @@ def _clean_block(block: bytes, rules: Rules, settings: CleanSettings) -> tuple[b
     return block_of(kept), tally
 
 
-def _clean_with_rules(settings: CleanSettings, text: Path, cleaned: Path, tally: Tally, threads: int) -> None:
+def _learn_rules(settings: CleanSettings, sample: list[Row]) -> Rules:
     if settings.is_dictionary:
         limits = tuple(map(_DICTIONARY_LIMITS.applied_to, settings.limits))
         settings = settings.model_copy(update={"limits": limits})
-    clean_block = partial(_clean_block, rules=Rules(settings), settings=settings)
+    rules = Rules(settings, [list(map(unescape, row)) for row in sample])
+    for numbers in rules.running_numbers:
+        log.warning(
+            "%s: its %s lines start with running numbers, such as %r, and cleaning strips them. If they are part of"
+            " the text, set `cleaning: {skip: numbers}` for it under dataset-options.",
+            settings.key, settings.languages[numbers.column], numbers.example,
+        )  # fmt: skip
+    if _NOTABLE_COPIED_SHARE <= (rules.copied_share or 0) < 1:
+        log.warning(
+            "%s: in a usual pair, %.0f%% of the %s text repeats words of the %s, not counting names. A model will mix"
+            " the languages as much. If it should not, give the dataset a lower `weight` under dataset-options.",
+            settings.key, 100 * (rules.copied_share or 0), *settings.languages[::-1],
+        )  # fmt: skip
+    return rules
+
+
+def _clean_with_rules(settings: CleanSettings, rules: Rules, text: Path, cleaned: Path, threads: int) -> Tally:
+    tally = Tally()
+    clean_block = partial(_clean_block, rules=rules, settings=settings)
     with block_writer(cleaned) as write:
         for block, counts in ordered_map(clean_block, read_blocks(text), threads):
             write(block)
             tally.add(counts)
+    return tally
 
 
 def _join_entries(entries: list[Row]) -> list[Row]:
@@ -80,15 +109,15 @@ def _join_entries(entries: list[Row]) -> list[Row]:
     return [[" ".join(side) for side in zip(*group, strict=True)] for group in groups]
 
 
-def _find_language_fault(settings: CleanSettings, text: Path) -> LanguageFault | None:
+def _find_language_fault(settings: CleanSettings, sample: list[Row]) -> LanguageFault | None:
     """Describe what is wrong if the dataset as a whole is swapped or in another language."""
     if not _checks_language(settings):
         return None
     if settings.is_dictionary:
         # Word lists are unlike the identifier's training text, so only a swap is certain enough.
-        fault = wrong_language(_join_entries(sample_file(text)), settings.languages)
+        fault = wrong_language(_join_entries(sample), settings.languages)
         return fault if fault and fault.is_swapped else None
-    return wrong_language(sample_file(text), settings.languages)
+    return wrong_language(sample, settings.languages)
 
 
 def _leave_out_whole(settings: CleanSettings, fault: LanguageFault, text: Path, cleaned: Path, tally: Tally) -> None:
@@ -104,12 +133,13 @@ def _leave_out_whole(settings: CleanSettings, fault: LanguageFault, text: Path, 
 def run(*, settings: CleanSettings, text: Path, cleaned: Path, stats: Path, threads: int = 1) -> None:
     """Write the rows of a dataset that pass cleaning, and the counts of those that do not."""
     tally = Tally()
-    fault = _find_language_fault(settings, text)
+    sample = sample_file(text, _LEARNING_ROWS)
+    fault = _find_language_fault(settings, reservoir(sample, SAMPLE_ROWS, seed=0))
     if fault:
         _leave_out_whole(settings, fault, text, cleaned, tally)
     else:
         if settings.opuscleaner_filters is None or settings.is_dictionary:
-            _clean_with_rules(settings, text, cleaned, tally, threads)
+            tally = _clean_with_rules(settings, _learn_rules(settings, sample), text, cleaned, threads)
         else:
             opuscleaner.clean(settings, text, cleaned, tally, threads)
         warn_of_losses(f"Cleaning {settings.key}", tally.counts)
