@@ -9,7 +9,7 @@ from typing import Any
 
 from bergamill.config.settings import TrainSettings
 from bergamill.nmt.batches import Batch
-from bergamill.nmt.train.examples import batch_block
+from bergamill.nmt.train.examples import PairEncoder, batch_block
 from bergamill.nmt.train.feed import Feed
 from bergamill.text.losses import warn_of_losses
 from bergamill.text.parallel import ordered_map
@@ -20,7 +20,7 @@ from bergamill.vocab.pieces import Vocabs
 class BatchStream:
     """Batches from a feed. Its position is a block's state, and the number of batches taken from that block."""
 
-    def __init__(self, feed: Feed, vocabs: Vocabs, settings: TrainSettings, workers: int) -> None:
+    def __init__(self, feed: Feed, vocabs: Vocabs | PairEncoder, settings: TrainSettings, workers: int) -> None:
         self._feed = feed
         self._workers = workers
         self._batch_block = partial(batch_block, vocabs=vocabs, settings=settings)

@@ -2,31 +2,31 @@
 
 import logging
 import math
+from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from bergamill import paths
 from bergamill.errors import UserError
-from bergamill.nmt.models import quantization
-from bergamill.nmt.models.weights import load_model
 from bergamill.nmt.train.checkpoint import Checkpoint, read_checkpoint
 from bergamill.nmt.train.history import History
-from bergamill.nmt.train.trainer import Trainer
-from bergamill.nmt.train.validation import Validator
+from bergamill.nmt.train.loop import Learner, Selector
 from bergamill.text.atomic import read_json
 from bergamill.text.tally import progress
-from bergamill.vocab.pieces import Vocabs
 
 log = logging.getLogger(__name__)
 # A model that has had all its updates gets this share of them again for text that is new to it.
 _SHARE_FOR_NEW_TEXT = 0.5
 
 
-def prepare_checkpoint(checkpoint: Checkpoint, trainer: Trainer, validator: Validator, vocabs: Vocabs) -> None:
+def prepare_checkpoint(
+    checkpoint: Checkpoint, trainer: Learner, validator: Selector, take_weights: Callable[[Path], None]
+) -> None:
     """Write the checkpoint from which training carries on, if the model's folder asks for that.
 
     It does so with earlier/, which has a finished training, or with a mark that the corpus has been made anew.
+    `take_weights` gives the trainer those of a model's file.
     """
     earlier = checkpoint.path.with_name(paths.EARLIER_TRAINING_NAME)
     new_text_mark = checkpoint.path.with_name(paths.NEW_TEXT_NAME)
@@ -35,7 +35,7 @@ def prepare_checkpoint(checkpoint: Checkpoint, trainer: Trainer, validator: Vali
     if checkpoint.path.exists():
         state = read_checkpoint(checkpoint.path) if has_new_text else None
     elif earlier.exists():
-        state = _read_last_state(earlier) or _state_from_model(earlier, trainer, validator, vocabs)
+        state = _read_last_state(earlier) or _state_from_model(earlier, trainer, validator, take_weights)
     if state:
         checkpoint.save(_reopened(state, trainer.settings.options.after_batches, has_new_text))
         progress.info("Carrying on from update %d.", state["learner"]["updates"])
@@ -51,15 +51,13 @@ def _read_last_state(earlier: Path) -> dict[str, Any] | None:
         return None
 
 
-def _state_from_model(earlier: Path, trainer: Trainer, validator: Validator, vocabs: Vocabs) -> dict[str, Any]:
+def _state_from_model(
+    earlier: Path, trainer: Learner, validator: Selector, take_weights: Callable[[Path], None]
+) -> dict[str, Any]:
     """Return a state with the finished model's weights and history, a new optimizer, and no place in the corpus."""
     record = read_json(earlier / paths.TRAINING_RECORD_NAME)
-    weights = load_model(earlier / paths.MODEL_NAME, vocabs).state_dict()
-    trainer.model.load_state_dict(weights)
-    trainer.smoothed.load_state_dict(weights)
+    take_weights(earlier / paths.MODEL_NAME)
     trainer.updates = record["updates"]
-    if trainer.settings.eight_bit:
-        trainer.alphas.update(quantization.calibrate(trainer.smoothed, validator.sources))
     best = next(each for each in record["validations"] if each["update"] == record["best-update"])
     history = History(
         validations=record["validations"],
@@ -69,7 +67,7 @@ def _state_from_model(earlier: Path, trainer: Trainer, validator: Validator, voc
         best_update=record["best-update"],
         stage=best["stage"],
     )
-    return {"learner": trainer.state_dict(), "stream": None, "history": asdict(history), "best": weights}
+    return {"learner": trainer.state_dict(), "stream": None, "history": asdict(history), "best": trainer.kept_weights()}
 
 
 def _reopened(state: dict[str, Any], after_batches: int, has_new_text: bool) -> dict[str, Any]:

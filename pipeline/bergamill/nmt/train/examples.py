@@ -3,7 +3,7 @@
 import gc
 import random
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -18,6 +18,9 @@ from bergamill.nmt.train.feed import Block
 from bergamill.text.hashing import hash64
 from bergamill.text.tally import KEPT
 from bergamill.vocab.pieces import Vocabs, seed_sampling
+
+# Turns a source and a target into pieces, for a model that has a tokenizer of its own. Nothing is augmented for it.
+PairEncoder = Callable[[str, str], Example]
 
 
 @dataclass(frozen=True)
@@ -84,11 +87,14 @@ def check_links(tally: Counter[str], line_count: int) -> None:
 
 
 @_without_garbage_collection()
-def batch_block(block: Block, vocabs: Vocabs, settings: TrainSettings) -> BatchedBlock:
+def batch_block(block: Block, vocabs: Vocabs | PairEncoder, settings: TrainSettings) -> BatchedBlock:
     """Augment, encode and batch a block. It always gives the same batches, so training can resume inside one."""
     rng = random.Random(hash64(f"{settings.seed} {block.state['random_state']}"))
     tally: Counter[str] = Counter()
-    examples = make_examples(block.lines, vocabs, settings, rng, tally)
+    if isinstance(vocabs, Vocabs):
+        examples = make_examples(block.lines, vocabs, settings, rng, tally)
+    else:
+        examples = [vocabs(*line.split("\t")) for line in block.lines]
     check_links(tally, len(block.lines))
     limit = settings.options.max_length
     short = [example for example in examples if max(len(example.src), len(example.trg)) <= limit]

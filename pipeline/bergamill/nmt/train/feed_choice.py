@@ -10,6 +10,7 @@ from bergamill.config.settings import TrainSettings
 from bergamill.nmt.batches import Batch
 from bergamill.nmt.train.batch_stream import BatchStream
 from bergamill.nmt.train.encoded.stream import EncodedStream, open_encoded_stream
+from bergamill.nmt.train.examples import PairEncoder
 from bergamill.nmt.train.feed import open_feed, without_empty_backtranslations
 from bergamill.vocab.pieces import Vocabs
 
@@ -27,6 +28,14 @@ def open_stream(
         with open_encoded_stream(settings, corpora, vocabs) as encoded:
             yield encoded
         return
+    with open_text_stream(settings, corpora, vocabs, weights, workers) as stream:
+        yield stream
+
+
+@contextmanager
+def open_text_stream(
+    settings: TrainSettings, corpora: dict[str, Path], vocabs: Vocabs | PairEncoder, weights: Path | None, workers: int
+) -> Iterator[BatchStream]:
     settings = without_empty_backtranslations(settings, corpora)
     with (
         open_feed(settings, {name: corpora[name] for name in settings.corpora}, weights) as feed,

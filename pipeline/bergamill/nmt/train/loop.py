@@ -1,19 +1,26 @@
 """The training loop: update, validate, keep the best, save, and know when to stop."""
 
-import copy
 import logging
+from collections import Counter
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any, Protocol
 
+from torch import Tensor
+
+from bergamill import paths
+from bergamill.config.settings import TrainSettings
 from bergamill.nmt.batches import Batch
-from bergamill.nmt.models import quantization
-from bergamill.nmt.models.model import Model
 from bergamill.nmt.train.checkpoint import Checkpoint, read_checkpoint
 from bergamill.nmt.train.history import History, ProgressMeter
 from bergamill.nmt.train.pacing import Pacer
+from bergamill.nmt.train.process_group import ProcessGroup
+from bergamill.nmt.train.schedule import is_annealed
 from bergamill.nmt.train.stopping import StopMonitor
 from bergamill.nmt.train.trainer import Trainer
+from bergamill.text.atomic import write_json
 
 log = logging.getLogger(__name__)
 
@@ -32,25 +39,43 @@ class Stream(Protocol):
     def load_state_dict(self, state: dict[str, Any]) -> None: ...
 
 
-class Evaluator(Protocol):
-    """Scores a model on the dev set. A higher selection score is better."""
+class Learner(Protocol):
+    """A model in training, with its optimizer. `Trainer` documents the members."""
 
-    @property
-    def sources(self) -> Sequence[list[int]]: ...
-    def scores(self, model: Model) -> dict[str, float]: ...
+    settings: TrainSettings
+    group: ProcessGroup
+    updates: int
+    last_update: int
+    carried_on_from: int
+    alphas: dict[str, float]
+    pieces: Tensor
+
+    def on_cores(self) -> AbstractContextManager[None]: ...
+    def update(self, batches: Sequence[Batch]) -> Tensor: ...
+    def check_divergence(self) -> None: ...
+    def dev_scores(self, validator: Any) -> dict[str, float]: ...
+    def kept_weights(self) -> dict[str, Any]: ...
+    def load_kept_weights(self, weights: dict[str, Any]) -> None: ...
+    def state_dict(self) -> dict[str, Any]: ...
+    def load_state_dict(self, state: dict[str, Any]) -> None: ...
+
+
+class Selector(Protocol):
+    """Tells from a model's dev scores how good it is. Higher is better."""
+
     def selection_score(self, scores: dict[str, float]) -> float: ...
 
 
 def train(
-    trainer: Trainer,
+    trainer: Learner,
     stream: Stream,
-    validator: Evaluator,
+    validator: Selector,
     checkpoint: Checkpoint,
     stop_monitor: StopMonitor,
     publish: Callable[[History], None] = lambda _: None,
     pacer: Pacer | None = None,
 ) -> History:
-    """Train until done, and leave the best weights in `trainer.smoothed`."""
+    """Train until done, and leave the best weights as those that the trainer keeps."""
     options = trainer.settings.options
     group = trainer.group
     history = History()
@@ -59,23 +84,15 @@ def train(
     def validate() -> None:
         nonlocal best_weights
         trainer.check_divergence()
-        has_annealed = options.lr_decay_linear and 0 < trainer.last_update <= trainer.updates
-        if has_annealed:
-            # The rate has fallen to zero, so the running average only lags behind: see docs/measurements.md.
-            trainer.smoothed.load_state_dict(trainer.model.state_dict())
-        candidate = trainer.smoothed
-        with trainer.cores.lent_to_torch():
-            if trainer.settings.eight_bit:
-                trainer.alphas.update(quantization.calibrate(candidate, validator.sources))
-                candidate = quantization.quantized_copy(candidate, trainer.alphas)
-            scores = validator.scores(candidate)
+        scores = trainer.dev_scores(validator)
+        has_annealed = is_annealed(options, trainer.updates, trainer.last_update)
         selection_score = validator.selection_score(scores)
         # A finished model that training started from must be beaten outright.
         is_unfinished_best = not trainer.settings.takes_shape and history.best_update > trainer.carried_on_from
         is_as_good = has_annealed and is_unfinished_best and history.is_within_noise_of_best(scores, selection_score)
         is_best = history.add(trainer.updates, scores, selection_score, trainer.settings.keeps_last or is_as_good)
         if is_best:
-            best_weights = copy.deepcopy(trainer.smoothed.state_dict())
+            best_weights = trainer.kept_weights()
 
     def save() -> None:
         trainer.check_divergence()
@@ -134,12 +151,22 @@ def train(
         validate()
     publish(history)
     save()
-    trainer.smoothed.load_state_dict(best_weights)
+    trainer.load_kept_weights(best_weights)
     log.info("Stopped after %d updates; keeping the model of update %d.", trainer.updates, history.best_update)
     return history
 
 
-def _last_update(trainer: Trainer, history: History, pacer: Pacer | None) -> int:
+def finish(
+    checkpoint: Checkpoint, model: Path, record: Path, updates: int, history: History, lines: Counter[str]
+) -> None:
+    """Write the record of a training whose model is written, and clear away what it needed on the way."""
+    write_json(record, {"updates": updates, "best-update": history.best_update, "lines": lines} | history.curves())
+    model.with_name(paths.PROGRESS_NAME).unlink(missing_ok=True)
+    checkpoint.finish([model, record])
+    model.with_name(paths.KEEP_BEST_REQUEST_NAME).unlink(missing_ok=True)
+
+
+def _last_update(trainer: Learner, history: History, pacer: Pacer | None) -> int:
     """Return the update at which training ends as things stand, or 0 if none is set."""
     after_batches = trainer.settings.options.after_batches
     limit = max(after_batches, history.least_last_update) if after_batches else 0
@@ -150,13 +177,13 @@ def _last_update(trainer: Trainer, history: History, pacer: Pacer | None) -> int
     return min(limit, start + pacer.last_update(trainer.updates - start))
 
 
-def _stage_end(trainer: Trainer, stage: str) -> float:
+def _stage_end(trainer: Learner, stage: str) -> float:
     """Return the share of a budget by which a stage must end. The last one gets half, and the others share the rest."""
     earlier = [each.name for each in trainer.settings.stages[:-1]]
     return 0.5 * (earlier.index(stage) + 1) / len(earlier)
 
 
-def _next_batches(trainer: Trainer, stream: Stream, history: History) -> Sequence[Batch]:
+def _next_batches(trainer: Learner, stream: Stream, history: History) -> Sequence[Batch]:
     """Return the batches of the next update, or an empty list when training is over."""
     options = trainer.settings.options
     budget = trainer.last_update

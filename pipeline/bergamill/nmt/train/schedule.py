@@ -24,3 +24,8 @@ def learning_rate(options: Training, update: int, last_update: int = 0, carried_
         second_warmup = min(options.lr_warmup, _MAX_SECOND_WARMUP)
         rate *= min(1.0, (update - carried_on_from) / max(1, second_warmup))
     return rate
+
+
+def is_annealed(options: Training, update: int, last_update: int) -> bool:
+    """Tell whether the rate has fallen to zero."""
+    return options.lr_decay_linear and 0 < last_update <= update

@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
-from typing import Any
+from typing import Any, Protocol
 
 import torch
 from torch import Tensor
@@ -22,10 +22,18 @@ from bergamill.nmt.train.gradients import GradientSum
 from bergamill.nmt.train.loss_scale import LossScale
 from bergamill.nmt.train.process_group import ProcessGroup
 from bergamill.nmt.train.replay import Replayed
-from bergamill.nmt.train.schedule import learning_rate
+from bergamill.nmt.train.schedule import is_annealed, learning_rate
 from bergamill.nmt.train.weight_update import WeightUpdate
 from bergamill.text.hashing import hash64
 from bergamill.vocab.pieces import Vocabs
+
+
+class Evaluator(Protocol):
+    """Scores a model on the dev set."""
+
+    @property
+    def sources(self) -> Sequence[list[int]]: ...
+    def scores(self, model: Model) -> dict[str, float]: ...
 
 
 class Trainer:
@@ -142,6 +150,25 @@ class Trainer:
             cause = "float16 overflows in update after update"
             remedy = "lower learn-rate, raise lr-warmup, or set precision to float32"
         raise UserError(f"Training diverged by update {self.updates}: {cause}. In marian-args, {remedy}.")
+
+    def dev_scores(self, validator: Evaluator) -> dict[str, float]:
+        """Return the scores of the weights that would be kept now."""
+        if is_annealed(self.settings.options, self.updates, self.last_update):
+            # The running average only lags behind by then: see docs/measurements.md.
+            self.smoothed.load_state_dict(self.model.state_dict())
+        candidate = self.smoothed
+        with self.cores.lent_to_torch():
+            if self.settings.eight_bit:
+                self.alphas.update(quantization.calibrate(candidate, validator.sources))
+                candidate = quantization.quantized_copy(candidate, self.alphas)
+            return validator.scores(candidate)
+
+    def kept_weights(self) -> dict[str, Any]:
+        """Return a copy of the weights that the model's file would get."""
+        return copy.deepcopy(self.smoothed.state_dict())
+
+    def load_kept_weights(self, weights: dict[str, Any]) -> None:
+        self.smoothed.load_state_dict(weights)
 
     def _stateful_parts(self) -> list[Any]:
         return [self.model, self.smoothed, self._loss_scale, *self._weight_update.optimizers]

@@ -3,6 +3,7 @@
 import logging
 import os
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import torch
@@ -11,6 +12,7 @@ from bergamill import paths
 from bergamill.config.settings import TimeAllowance, TrainSettings
 from bergamill.errors import UserError
 from bergamill.nmt import runtime
+from bergamill.nmt.models import quantization
 from bergamill.nmt.models.model import Model
 from bergamill.nmt.models.npz import StoredModel
 from bergamill.nmt.models.pretrained_folder import CHECKPOINT, RECORD, load_vocabs, weights_file
@@ -18,11 +20,11 @@ from bergamill.nmt.models.weights import build_model, copy_matching, load_model,
 from bergamill.nmt.train.carrying_on import prepare_checkpoint
 from bergamill.nmt.train.checkpoint import Checkpoint, read_checkpoint
 from bergamill.nmt.train.core_group import useful_cores
-from bergamill.nmt.train.curves import PROGRESS, Curves
+from bergamill.nmt.train.curves import Curves
 from bergamill.nmt.train.feed_choice import open_message_reader, open_stream
 from bergamill.nmt.train.finetuning import finetuning_helped
 from bergamill.nmt.train.history import History
-from bergamill.nmt.train.loop import run_worker, train
+from bergamill.nmt.train.loop import finish, run_worker, train
 from bergamill.nmt.train.pacing import Pacer
 from bergamill.nmt.train.process_group import ProcessGroup
 from bergamill.nmt.train.shared_embeddings import initialize_families
@@ -76,6 +78,14 @@ def _resume_pretrained(trainer: Trainer, folder: Path) -> None:
     budget = trainer.settings.options.after_batches
     if 0 < budget <= trainer.updates:
         raise UserError(f"The given model has had {trainer.updates} updates, and after-batches is {budget}. Raise it.")
+
+
+def _take_weights(trainer: Trainer, validator: Validator, vocabs: Vocabs, model: Path) -> None:
+    weights = load_model(model, vocabs).state_dict()
+    trainer.model.load_state_dict(weights)
+    trainer.load_kept_weights(weights)
+    if trainer.settings.eight_bit:
+        trainer.alphas.update(quantization.calibrate(trainer.smoothed, validator.sources))
 
 
 def _model_languages(settings: TrainSettings) -> list[str]:
@@ -143,7 +153,7 @@ def run(
     if settings.backward:
         dev_pairs = [[trg, src] for src, trg in dev_pairs]
     validator = Validator(dev_pairs, vocabularies, settings)
-    prepare_checkpoint(checkpoint, trainer, validator, vocabularies)
+    prepare_checkpoint(checkpoint, trainer, validator, partial(_take_weights, trainer, validator, vocabularies))
     pacer = Pacer(allowance, settings.options.after_batches) if allowance else None
     # On a CPU they work in the gaps in which one core waits for another.
     workers = max(1, threads - gpus - 1) if gpus else cores
@@ -163,8 +173,4 @@ def run(
             best = student
             history.best_update = 0
     to_stored(best, vocabularies, _model_languages(settings)).write(model, vocabularies)
-    summary = {"updates": trainer.updates, "best-update": history.best_update, "lines": stream.tally}
-    write_json(record, summary | history.curves())
-    model.with_name(PROGRESS).unlink(missing_ok=True)
-    checkpoint.finish([model, record])
-    keep_best_request.unlink(missing_ok=True)
+    finish(checkpoint, model, record, trainer.updates, history, stream.tally)

@@ -20,6 +20,20 @@ from bergamill.vocab.pieces import Vocabs
 _GPU_BYTES_A_PIECE = 500_000
 
 
+def named_scores(
+    cross_entropy: float, translations: list[str], references: list[str], language: str
+) -> dict[str, float]:
+    """Return a validation's scores under Marian's names for them."""
+    scores = corpus_scores(translations, references, language, ("bleu", "chrf"))
+    position.score = f"chrF {scores['chrf'].value:.1f}"
+    return {"ce-mean-words": cross_entropy, "chrf": scores["chrf"].value, "bleu-detok": scores["bleu"].value}
+
+
+def selection_score(scores: dict[str, float], metric: str) -> float:
+    """Return the metric that chooses the best model, with its sign set so that higher is better."""
+    return -scores[metric] if metric == "ce-mean-words" else scores[metric]
+
+
 class Validator:
     """Holds the dev set in pieces, and gives a model's cross-entropy, chrF and BLEU on it."""
 
@@ -49,18 +63,11 @@ class Validator:
         return [self._vocabs.trg.decode(best) for best, *_ in found]
 
     def scores(self, model: Model) -> dict[str, float]:
-        """Return the scores under Marian's names for them."""
         with autocast(model.output.bias.device, self._options.precision):
             sums = [log_probabilities(model, batch).sum() for batch in self._batches]
         total = sum(torch.stack(sums).tolist())
-        scores = corpus_scores(self.translate(model), self.references, self._language, ("bleu", "chrf"))
-        position.score = f"chrF {scores['chrf'].value:.1f}"
-        return {
-            "ce-mean-words": -total / sum(batch.pieces for batch in self._batches),
-            "chrf": scores["chrf"].value,
-            "bleu-detok": scores["bleu"].value,
-        }
+        cross_entropy = -total / sum(batch.pieces for batch in self._batches)
+        return named_scores(cross_entropy, self.translate(model), self.references, self._language)
 
     def selection_score(self, scores: dict[str, float]) -> float:
-        """Return the metric that chooses the best model, with its sign set so that higher is better."""
-        return -scores[self._metric] if self._metric == "ce-mean-words" else scores[self._metric]
+        return selection_score(scores, self._metric)
