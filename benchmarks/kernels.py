@@ -21,7 +21,7 @@ from benchmarks.common import show, timed
 from benchmarks.training import student
 from bergamill.config.presets import read_preset
 from bergamill.config.settings import TrainSettings
-from bergamill.nmt import processor, runtime
+from bergamill.nmt import runtime
 from bergamill.nmt.batches import Batch
 from bergamill.nmt.models import kernels, packed_layout, tight_layout
 from bergamill.nmt.models.plain_layout import PlainLayout
@@ -31,6 +31,7 @@ from bergamill.nmt.train.feed import open_feed
 from bergamill.nmt.train.process_group import ProcessGroup
 from bergamill.nmt.train.trainer import Trainer
 from bergamill.nmt.train.training_job import initial_model
+from bergamill.toolchain import processor
 from bergamill.vocab.pieces import Vocabs
 
 _BATCHES = 5

@@ -16,7 +16,8 @@ from benchmarks.common import ROOT, chosen_parts, show
 from benchmarks.time_to_quality import time_to_quality
 from benchmarks.translating import translating
 from benchmarks.whole_run import whole_run
-from bergamill.nmt import processor, runtime
+from bergamill.nmt import runtime
+from bergamill.toolchain import processor
 
 
 def _numpy_rate() -> float:

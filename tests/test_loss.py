@@ -127,9 +127,9 @@ def test_16_bits_give_nearly_the_float32_loss_and_gradients(kind, layout, dtype,
 @each_kind
 def test_onednn_gives_the_plain_loss_and_gradients(kind, vocabs, monkeypatch):
     model, batch = random_model(kind, vocabs), ragged_batch(40, 12)
-    monkeypatch.setattr("bergamill.nmt.processor.onednn_is_faster", lambda: False)
+    monkeypatch.setattr("bergamill.toolchain.processor.onednn_is_faster", lambda: False)
     plain = plain_loss(model, batch)
-    monkeypatch.setattr("bergamill.nmt.processor.onednn_is_faster", lambda: True)
+    monkeypatch.setattr("bergamill.toolchain.processor.onednn_is_faster", lambda: True)
 
     assert_same(loss_of(model, [batch]), model, plain, model, 5e-5)
 

@@ -8,8 +8,8 @@ from typing import Any
 
 import torch
 
-from bergamill.nmt.processor import bfloat16_is_faster
 from bergamill.toolchain.devices import missing_gpu
+from bergamill.toolchain.processor import bfloat16_is_faster
 
 # oneDNN compiles a kernel for each shape of product, and by default forgets all but a thousand.
 _KERNEL_CACHE_VARIABLES = ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY")

@@ -37,7 +37,7 @@ class Machine(NamedTuple):
 
 
 def _measure_rates() -> dict[str, float]:
-    command = [sys.executable, "-m", "bergamill.nmt.processor"]
+    command = [sys.executable, "-m", "bergamill.toolchain.processor"]
     one_thread = os.environ | {"OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1", "VECLIB_MAXIMUM_THREADS": "1"}
     probe = subprocess.run(command, env=one_thread, capture_output=True, text=True, check=False)
     if probe.returncode:

@@ -8,7 +8,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from bergamill.nmt import processor
+from bergamill.toolchain import processor
 
 _MIN_MASK_POOL = 1 << 20
 
