@@ -21,6 +21,15 @@ rule find_bicleaner_ai:
         COMMAND
 
 
+rule find_encoder:
+    """Download the sentence encoder that scores pairs."""
+    output:
+        scorer=paths.ENCODER_MODEL,
+    localrule: True
+    shell:
+        COMMAND
+
+
 rule split_for_scoring:
     """Cut the cleaned pairs of a group of datasets into shards for scoring."""
     input:

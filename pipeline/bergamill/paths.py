@@ -88,6 +88,7 @@ def dataset_stats(stage: str, role: str = "{role}", dataset: str = "{dataset}") 
 
 
 BICLEANER_AI_MODEL = "models/scorer/bicleaner-ai.json"
+ENCODER_MODEL = "models/scorer/encoder.json"
 
 
 def scorer(group: str = "{group}") -> str:

@@ -280,6 +280,10 @@ class Layout:
     def uses_bicleaner_ai(self) -> bool:
         return self.config.experiment.bicleaner.scorer == "bicleaner-ai" and bool(self.scored_datasets("train"))
 
+    @property
+    def scores_by_encoder(self) -> bool:
+        return self.config.experiment.bicleaner.scorer == "encoder" and bool(self.scored_datasets("train"))
+
     def scored_datasets(self, role: Role) -> list[Dataset]:
         """Return the datasets that have a threshold above zero."""
         return [dataset for dataset in self.config.datasets.of(role) if self.config.threshold(role, dataset)]

@@ -15,8 +15,8 @@ from bergamill.steps.common.sizes import imported_lines, pieces_per_line, relati
 from bergamill.text.shards import check_line_for_line
 from bergamill.text.streams import count_lines, read_rows, write_rows
 
-# XLM-R's layers, without its embeddings.
-_BICLEANER_AI_PARAMETERS = 86_000_000
+# The layers of Bicleaner AI's XLM-R, or of LaBSE, without the embeddings.
+_NEURAL_SCORER_PARAMETERS = 86_000_000
 
 
 def _learn_scorer_settings(config: Config, _: ScoringGroupKey) -> SampleSettings:
@@ -39,7 +39,7 @@ LEARN_SCORER = Step(
 )
 
 
-def _find_bicleaner_ai_settings(config: Config, _: JobKey) -> ScorerSettings:
+def _scorer_model_settings(config: Config, _: JobKey) -> ScorerSettings:
     model = config.experiment.bicleaner.model
     return ScorerSettings(pair=language_pair(config), model=model, content=content_hashes(config, model))
 
@@ -49,7 +49,16 @@ FIND_BICLEANER_AI = Step(
     target="bicleaner",
     key=JobKey,
     function="bergamill.data.scoring.bicleaner_ai:find_model",
-    settings=_find_bicleaner_ai_settings,
+    settings=_scorer_model_settings,
+)
+
+
+FIND_ENCODER = Step(
+    name="find_encoder",
+    target="bicleaner",
+    key=JobKey,
+    function="bergamill.data.scoring.encoder:find_model",
+    settings=_scorer_model_settings,
 )
 
 
@@ -67,6 +76,10 @@ def _score_pairs(*, config: Config, shard: Path, scorer: Path, scores: Path, thr
         from bergamill.data.scoring import bicleaner_ai
 
         bicleaner_ai.score(places=config.places, shard=shard, scorer=scorer, scores=scores, threads=threads, gpus=gpus)
+    elif Layout(config).scores_by_encoder:
+        from bergamill.data.scoring import encoder
+
+        encoder.score(places=config.places, shard=shard, scorer=scorer, scores=scores, threads=threads, gpus=gpus)
     else:
         from bergamill.data.scoring import step
 
@@ -76,14 +89,16 @@ def _score_pairs(*, config: Config, shard: Path, scorer: Path, scores: Path, thr
 def _score_pairs_resources(config: Config) -> Resources:
     if Layout(config).uses_bicleaner_ai:
         return Resources(mem_mb=Amount(16000), runtime=Amount(30, per_gb=1500), cores="decoding", gpus=1)
+    if Layout(config).scores_by_encoder:
+        return Resources(mem_mb=Amount(4000), runtime=Amount(30, per_gb=1500), cores="decoding", gpus=1)
     return Resources(mem_mb=Amount(1000, per_thread=300), runtime=Amount(20, per_gb=240), cores="by-size")
 
 
 def _score_pairs_work(config: Config) -> Work:
     layout = Layout(config)
     lines = imported_lines(config, "train") if layout.scored_datasets("train") else 0
-    if layout.uses_bicleaner_ai:
-        return Work(2 * lines * pieces_per_line(config), _BICLEANER_AI_PARAMETERS, operations=2, is_decoding=True)
+    if layout.uses_bicleaner_ai or layout.scores_by_encoder:
+        return Work(2 * lines * pieces_per_line(config), _NEURAL_SCORER_PARAMETERS, operations=2, is_decoding=True)
     return Work(core_seconds=1.8e-4 * lines * relative_length(config))
 
 

@@ -97,6 +97,8 @@ class Branches:
             files += self.vocabs()
         if self.layout.uses_bicleaner_ai:
             files.append(paths.BICLEANER_AI_MODEL)
+        if self.layout.scores_by_encoder:
+            files.append(paths.ENCODER_MODEL)
         if self.config.experiment.comet_model:
             files.append(paths.COMET_MODEL)
         for role in self.layout.roles:
@@ -133,6 +135,8 @@ class Branches:
         return [paths.cleaned("train", name) for name in names if self._group_of("train", name) == group]
 
     def scorer(self) -> str:
+        if self.layout.scores_by_encoder:
+            return paths.ENCODER_MODEL
         return paths.BICLEANER_AI_MODEL if self.layout.uses_bicleaner_ai else paths.scorer()
 
     def scoring_tools(self) -> list[str]:

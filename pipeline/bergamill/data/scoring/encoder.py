@@ -41,6 +41,8 @@ class Encoder:
         from sentence_transformers import SentenceTransformer
         from transformers.utils.logging import disable_progress_bar
 
+        from bergamill.toolchain.processor import bfloat16_is_faster
+
         disable_progress_bar()
         try:
             self._model = SentenceTransformer(str(folder), device=device, local_files_only=True)
@@ -51,6 +53,8 @@ class Encoder:
             ) from error
         if self._model.device.type == "cuda":
             self._model.to(torch.float16)
+        elif self._model.device.type == "cpu" and bfloat16_is_faster():
+            self._model.to(torch.bfloat16)
 
     def encode(self, texts: Sequence[str]) -> np.ndarray:
         """Return [texts, width]: vectors of length 1."""
