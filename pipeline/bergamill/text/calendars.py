@@ -3,6 +3,7 @@
 import re
 from decimal import Decimal
 from functools import cache
+from itertools import product
 
 from bergamill.text import myriads
 from bergamill.text.locales import find_locale, likely_country
@@ -12,9 +13,9 @@ _ERAS = {
     "明治": 1867, "大正": 1911, "昭和": 1925, "平成": 1988, "令和": 2018, "民國": 1911, "民国": 1911,
     "พ.ศ.": -543, "ພ.ສ.": -543, "ព.ស.": -543,
 }  # fmt: skip
-ERA = re.compile("|".join(map(re.escape, _ERAS)))
-_ERA_BEFORE = re.compile(rf"({ERA.pattern})\s?$")
-_ERA_WITH_CHARACTERS = re.compile(rf"({ERA.pattern})(元|[一二三四五六七八九十百]{{1,5}})年")
+_ERA = re.compile("|".join(map(re.escape, _ERAS)))
+_ERA_BEFORE = re.compile(rf"({_ERA.pattern})\s?$")
+_ERA_WITH_CHARACTERS = re.compile(rf"({_ERA.pattern})(元|[一二三四五六七八九十百]{{1,5}})年")
 # How far a country's own count is ahead. A year that starts in another month overlaps two Gregorian ones.
 _YEARS_AHEAD = {
     "ET": (-7, -8), "ER": (-7, -8), "IR": (-621, -622), "AF": (-621, -622), "NP": (56, 57), "BD": (-593, -594),
@@ -25,6 +26,10 @@ _OWN_MONTHS = {"ET", "ER", "IR", "AF", "NP", "BD"}
 _HIJRI_EPOCH = 621.57
 _HIJRI_YEAR = 0.970224
 _SHORTEST_MONTH_NAME = 3
+
+
+def has_era(text: str) -> bool:
+    return not text.isascii() and _ERA.search(text) is not None
 
 
 def era_year(year: Decimal, text: str, start: int) -> Decimal | None:
@@ -47,7 +52,12 @@ def is_same_year(gregorian: Decimal, local: Decimal, language: str, script: str)
         return False
     if local - gregorian in _YEARS_AHEAD.get(likely_country(language), ()):
         return True
-    return script == "Arab" and -1 < _HIJRI_EPOCH + _HIJRI_YEAR * float(local) - float(gregorian) + 0.97 < 2
+    hijri_start = _HIJRI_EPOCH + _HIJRI_YEAR * float(local)
+    return script == "Arab" and int(hijri_start) <= gregorian <= hijri_start + _HIJRI_YEAR
+
+
+def has_own_years(language: str, script: str) -> bool:
+    return script == "Arab" or likely_country(language) in _YEARS_AHEAD
 
 
 def has_own_months(language: str) -> bool:
@@ -55,19 +65,19 @@ def has_own_months(language: str) -> bool:
 
 
 @cache
-def _month_pattern(language: str) -> tuple[re.Pattern[str], dict[str, int]]:
+def _months_by_name(language: str) -> dict[str, int]:
     locale = find_locale(language)
-    numbers = {}
-    for context in ("format", "stand-alone") if locale else ():
-        for width in ("wide", "abbreviated"):
-            for number, name in locale.months[context][width].items() if locale else ():
-                if len(name) >= _SHORTEST_MONTH_NAME and not re.search(r"\d", name):
-                    numbers[name.rstrip(".").casefold()] = number
-    names = "|".join(map(re.escape, sorted(numbers, key=len, reverse=True))) or "(?!)"
-    return re.compile(rf"(?<![a-zà-ӿ])({names})(?![a-zà-ӿ])"), numbers
+    if locale is None:
+        return {}
+    return {
+        name.rstrip(".").casefold(): number
+        for context, width in product(("format", "stand-alone"), ("wide", "abbreviated"))
+        for number, name in locale.months[context][width].items()
+        if len(name) >= _SHORTEST_MONTH_NAME
+    }
 
 
 def named_months(text: str, language: str) -> set[int]:
     """Return the numbers of the Gregorian months that a text names."""
-    pattern, numbers = _month_pattern(language)
-    return {numbers[name] for name in pattern.findall(text.casefold())}
+    months = _months_by_name(language)
+    return {months[name] for name in months.keys() & text.casefold().replace(",", " ").replace(".", " ").split()}

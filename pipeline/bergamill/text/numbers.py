@@ -169,7 +169,8 @@ def find_numbers(text: str, language: str = "") -> list[Number]:
     if not _DIGIT.search(text):
         return []
     text = blank_verbatim(text, language)
-    has_era = not text.isascii() and calendars.ERA.search(text)
+    has_era = calendars.has_era(text)
+    decimal_sign = _decimal_sign(language)
     numbers: list[Number] = []
     for match in _NUMBER.finditer(text):
         start, end = match.span()
@@ -181,10 +182,10 @@ def find_numbers(text: str, language: str = "") -> list[Number]:
         if match[0] == "\u1040":
             # Burmese's zero is often typed for the letter that looks the same.
             continue
-        readings = _readings(match[0], _decimal_sign(language))
+        readings = _readings(match[0], decimal_sign)
         if (half_day := _HALF_DAY.match(text, end)) and readings[-1][0] <= 12:
             readings = (*readings, _on_24_hour_clock(readings[-1], half_day[1]))
-        if _decimal_sign(language) == "," and (date := _DAY_AND_MONTH.match(text, start)):
+        if decimal_sign == "," and "." in match[0] and (date := _DAY_AND_MONTH.match(text, start)):
             readings = (*readings, tuple(map(Decimal, date.groups())))
         if has_era and (year := calendars.era_year(readings[0][0], text, start)):
             # A translation may keep the era, as in `Heisei 21`. But พ.ศ. 2016 is a year that was not converted.
@@ -238,7 +239,7 @@ def plainly_agree(source: str, target: str, src_language: str) -> bool:
         if _DECIMAL_OR_THOUSANDS.fullmatch(number[0]) or scale_word.match(source, number.end()):
             return False
         written.add(number[0])
-    return written == set(_NUMBER.findall(target)) and not calendars.ERA.search(source + target)
+    return written == set(_NUMBER.findall(target)) and not calendars.has_era(source + target)
 
 
 def numbers_agree(source: str, target: str, src_language: str = "", trg_language: str = "") -> bool:

@@ -17,6 +17,7 @@ _FIRST_BYTES = {
     "cp1251": b"\xc3\xd0\xd1",
     "mac-roman": b"\xc3\xe2",
 }
+_CAPITAL_AND_SPACE = re.compile(r"[ÂÃ]\s")
 _LONE_CAPITAL = re.compile(r"(?<!\S)[ÂÃ]\s")
 _ZAWGYI_CERTAINTY = 0.95
 
@@ -38,9 +39,10 @@ def _mend(text: str) -> str:
     import ftfy
 
     # ftfy also takes `Â` and `Ã` before a space for mojibake. They are words in some languages, so it needs more proof.
-    probe = _LONE_CAPITAL.sub("A ", text)
-    if ftfy.fix_encoding(probe, restore_byte_a0=False) == probe:
-        return text
+    if _CAPITAL_AND_SPACE.search(text):
+        probe = _LONE_CAPITAL.sub("A ", text)
+        if ftfy.fix_encoding(probe, restore_byte_a0=False) == probe:
+            return text
     return tidy(ftfy.fix_encoding(text))
 
 

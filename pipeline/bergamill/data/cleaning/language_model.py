@@ -23,7 +23,10 @@ _WEIGHT_STEP = 1 / 1024
 _CLOSE_OVERLAP = 0.65
 _MOST_CLOSE_LABELS = 3
 # Part of the cached folder's name, to be raised when its files change.
-_LAYOUT = 2
+_LAYOUT = 3
+_LANES = 8
+# Classes are padded to a multiple of this, so that their loops are vectorised whole.
+_VECTOR = 16
 
 
 def _find_close_labels(model: Any) -> dict[str, list[str]]:
@@ -41,6 +44,8 @@ def _unpack_model(folder: Path) -> None:
     from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
     model = LanguageIdentifier.from_model_file(MODEL_FILE)
+    weights = np.rint(model.nb_ptc.astype(np.float32) / _WEIGHT_STEP).clip(-32767, 32767).astype(np.int16)
+    padding = (0, -len(model.nb_pc) % _VECTOR)
     arrays = {
         # The automaton: a state has a row of moves, with the next state for each of the 256 bytes.
         "moves": model.tk_nextmove,
@@ -48,8 +53,8 @@ def _unpack_model(folder: Path) -> None:
         # The feature that each state stands for, or -1.
         "features": np.int32(model.tk_output),
         # [features, classes] and [classes]
-        "weights": np.rint(model.nb_ptc.astype(np.float32) / _WEIGHT_STEP).clip(-32767, 32767).astype(np.int16),
-        "priors": np.float32(model.nb_pc),
+        "weights": np.pad(weights, [(0, 0), padding]),
+        "priors": np.pad(np.float32(model.nb_pc), padding, constant_values=-np.inf),
         # The label of each class. Several classes may share one.
         "label_of": [model.labels.index(label) for label in model.nb_classes],
     }
@@ -82,34 +87,52 @@ def close_labels() -> dict[str, list[str]]:
     return read_json(_model_folder() / "close.json")
 
 
+def _find_features(text: np.ndarray, ends: np.ndarray, automaton: Any, found: np.ndarray) -> None:
+    """Fill `found` with the feature that ends at each byte of the lines, or with -1. Numba compiles this."""
+    moves, rows, features = automaton
+    # Each move waits for memory, so the lines are shared out among lanes whose waits overlap.
+    lines = np.arange(_LANES) * len(ends) // _LANES
+    last_lines = np.arange(1, _LANES + 1) * len(ends) // _LANES
+    bounds = np.append(0, ends)
+    positions = bounds[lines]
+    stops = bounds[last_lines]
+    states = np.zeros(_LANES, np.int64)
+    for _ in range((stops - positions).max()):
+        for lane in range(_LANES):
+            position = positions[lane]
+            if position < stops[lane]:
+                while position == ends[lines[lane]]:
+                    lines[lane] += 1
+                    states[lane] = 0
+                states[lane] = moves[np.int64(rows[states[lane]]) * 256 + text[position]]
+                found[position] = features[states[lane]]
+                positions[lane] += 1
+
+
 def _classify(
-    text: np.ndarray, ends: np.ndarray, model: Any, best: np.ndarray, certainty: np.ndarray, evidence: np.ndarray
+    found: np.ndarray, ends: np.ndarray, model: Any, best: np.ndarray, certainty: np.ndarray, odds: np.ndarray
 ) -> None:
-    """Fill `best`, `certainty`, and `evidence` if it has rows, for the lines that end at `ends`. Numba compiles it."""
-    moves, rows, features, weights, priors, label_of = model
+    """Fill `best`, `certainty`, and `odds` if it has rows, from the lines' features. Numba compiles this."""
+    weights, priors, label_of = model
     counts = np.zeros(len(weights), np.int32)
-    found = np.empty(len(weights), np.int32)
+    distinct = np.empty(len(weights) + 1, np.int32)
     scores = np.empty(len(priors), np.float32)
     shares = np.empty(len(priors), np.float32)
     start = 0
     for line, end in enumerate(ends):
         # Count the line's features.
-        state = 0
-        found_count = 0
-        for byte in text[start:end]:
-            state = np.int64(moves[np.int64(rows[state]) * 256 + byte])  # type: ignore[assignment]
-            feature = features[state]
+        distinct_count = 0
+        for feature in found[start:end]:
             if feature >= 0:
-                if counts[feature] == 0:
-                    found[found_count] = feature
-                    found_count += 1
+                distinct[distinct_count] = feature
+                distinct_count += counts[feature] == 0
                 counts[feature] += 1
 
         # Score each class.
         for column in range(len(scores)):
             scores[column] = priors[column]
             shares[column] = 0
-        for feature in found[:found_count]:
+        for feature in distinct[:distinct_count]:
             count = counts[feature]
             row = weights[feature]
             factor = np.float32(_WEIGHT_STEP * (math.log(2) if count == 1 else math.log1p(count)))
@@ -120,35 +143,43 @@ def _classify(
         # Take a softmax over the labels, skipping the classes that are too unlikely to matter.
         top = scores.max()
         temperature = math.sqrt(max(1, end - start))
-        for column in range(len(scores)):
+        total = 0.0
+        winner = 0
+        for column in range(len(label_of)):
             if scores[column] > top - 12 * temperature:
-                shares[label_of[column]] += math.exp((scores[column] - top) / temperature)
-        best[line] = shares.argmax()
-        certainty[line] = shares.max() / shares.sum() if found_count else 0
-        if len(evidence):
-            for column in range(len(scores)):
-                label = label_of[column]
-                evidence[line, label] = max(evidence[line, label], (scores[column] - top) / temperature)
+                share = math.exp((scores[column] - top) / temperature)
+                total += share
+                shares[label_of[column]] += share
+                if shares[label_of[column]] > shares[winner]:
+                    winner = label_of[column]
+        best[line] = winner
+        certainty[line] = shares[winner] / total if distinct_count else 0
+        if len(odds):
+            for column, label in enumerate(label_of):
+                odds[line, label] = max(odds[line, label], (scores[column] - top) / temperature)
         start = end
 
 
 @cache
-def _load_classifier() -> tuple[Callable[..., None], tuple[np.ndarray, ...]]:
-    """Return the compiled `_classify`, and the arrays that it takes as its model."""
+def _load_classifier() -> tuple[Callable[..., None], Callable[..., None], tuple[np.ndarray, ...]]:
+    """Return the compiled `_find_features` and `_classify`, and the model's arrays."""
     from bergamill.toolchain.jit import compiled
 
     arrays = [np.asarray(np.load(_model_folder() / f"{name}.npy", mmap_mode="r")) for name in _ARRAY_NAMES]
-    return compiled(_classify), tuple(arrays)
+    return compiled(_find_features), compiled(_classify), tuple(arrays)
 
 
-def _run(texts: list[bytes], evidence_rows: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    function, model = _load_classifier()
+def _run(texts: list[bytes], odds_rows: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    find_features, classify_lines, arrays = _load_classifier()
+    text = np.frombuffer(b"".join(texts), np.uint8)
+    ends = np.cumsum(np.fromiter(map(len, texts), np.int64, len(texts)))
+    found = np.empty(len(text), np.int32)
+    find_features(text, ends, arrays[:3], found)
     best = np.zeros(len(texts), np.int64)
     certainty = np.zeros(len(texts), np.float32)
-    evidence = np.full((evidence_rows, len(labels())), -np.inf, np.float32)
-    ends = np.cumsum([len(text) for text in texts], dtype=np.int64)
-    function(np.frombuffer(b"".join(texts), np.uint8), ends, model, best, certainty, evidence)
-    return best, certainty, evidence
+    odds = np.full((odds_rows, len(labels())), -np.inf, np.float32)
+    classify_lines(found, ends, arrays[3:], best, certainty, odds)
+    return best, certainty, odds
 
 
 def classify(texts: list[bytes]) -> tuple[np.ndarray, np.ndarray]:

@@ -73,10 +73,12 @@ def _spelled_out(value: Decimal, language: str) -> list[str]:
 
 
 def _is_spelled_out(value: Decimal, side: _Side) -> bool:
-    if value in myriads.spelled_out_values(side.text) or value in calendars.spelled_out_years(side.text):
+    if "Hani" in side.language.scripts and value in myriads.spelled_out_values(side.text) | calendars.spelled_out_years(
+        side.text
+    ):
         return True
-    if value <= 12 and value in calendars.named_months(side.text, side.language.code):
-        return True
+    if value <= 12:
+        return value in calendars.named_months(side.text, side.language.code)
     # A short number needs no proof, and its word would be found inside many others.
     words = _spelled_out(value, side.language.code) if value > 100 else []
     return bool(words) and re.search(r".{0,8}?".join(map(re.escape, words)), side.text, re.IGNORECASE) is not None
@@ -88,6 +90,10 @@ def _are_one_period(first: Decimal, second: Decimal) -> bool:
     if not 1000 <= year < 2100:
         return False
     return short == year % 100 or (year % 10 == 0 and short == year // 100 + 1)
+
+
+def _may_convert(side: _Side, other: _Side) -> bool:
+    return calendars.has_own_years(other.language.code, other.language.script) or side.measures.has_imperial(side.text)
 
 
 def _converts_to(number: Number, side: _Side, converted: Number, other: _Side) -> bool:
@@ -127,11 +133,13 @@ def _unexplained(missing: Sequence[Number], converted: set[Number], other: _Side
 
 def _conversions(lost: list[Number], src: _Side, added: list[Number], trg: _Side) -> tuple[set[Number], set[Number]]:
     """Return those of the lost and of the added numbers that are conversions of each other."""
-    found = [
-        (first, second)
-        for first, second in product(lost, added)
-        if _converts_to(first, src, second, trg) or _converts_to(second, trg, first, src)
-    ]
+    if not lost or not added:
+        return set(), set()
+    found = []
+    if _may_convert(src, trg):
+        found += [pair for pair in product(lost, added) if _converts_to(pair[0], src, pair[1], trg)]
+    if _may_convert(trg, src):
+        found += [pair for pair in product(lost, added) if _converts_to(pair[1], trg, pair[0], src)]
     return {first for first, _ in found}, {second for _, second in found}
 
 
@@ -199,10 +207,15 @@ class NumberRule:
         self._copies_separators = _copies_separators(pairs)
         self._spells_out = [self._has_words_for_numbers(each, column) for column, each in enumerate(both_ways)]
 
+    def _has_scale_word(self, text: str, column: int) -> bool:
+        words = self._scale_words[column]
+        return bool(words) and any(map(text.casefold().__contains__, map(str.strip, words)))
+
     def _read(self, text: str, column: int) -> _Side:
         language = self._languages[column]
         numbers = find_numbers(text, language.code)
-        if scale_words := self._scale_words[column]:
+        if self._has_scale_word(text, column):
+            scale_words = self._scale_words[column]
             for index, number in enumerate(numbers):
                 scales = [scale_words[word] for word in _words_beside(number, text) if word in scale_words]
                 if scales and number.scale == 1:
@@ -237,9 +250,10 @@ class NumberRule:
         return missing
 
     def __call__(self, src_text: str, trg_text: str) -> bool:
-        if self._has_relabelled_unit(src_text, trg_text):
-            return False
-        if not self._scale_words[0] and plainly_agree(src_text, trg_text, self._languages[0].code):
+        return self._have_same_values(src_text, trg_text) and not self._has_relabelled_unit(src_text, trg_text)
+
+    def _have_same_values(self, src_text: str, trg_text: str) -> bool:
+        if plainly_agree(src_text, trg_text, self._languages[0].code) and not self._has_scale_word(src_text, 0):
             return True
         if self._agree(src_text, trg_text):
             return True

@@ -24,8 +24,10 @@ Check = Callable[[Texts, Texts], list[bool]]
 _WIKI_CSS = ".mw-parser-output"
 _SPACE = CharacterSet(" ")
 _ZERO_WIDTH_SPACE = "\u200b"
-# Apostrophes and colons are letters in many small languages.
-_PUNCTUATION = dict.fromkeys(map(ord, regex.findall(r"[\p{P}´`]", "".join(map(chr, range(0x10000))))))
+_FIRST_PLANE = "".join(map(chr, range(0x10000)))
+_MARK = r"[\p{P}´`]"
+# Punctuation counts neither for nor against a text. Apostrophes and colons are letters in many small languages.
+_PUNCTUATION = re.compile(f"[{re.escape(''.join(regex.findall(_MARK, _FIRST_PLANE)))}]")
 # More than this many for each word are no longer the punctuation of a sentence.
 _MOST_MARKS_A_WORD = 4
 # Tibetan ends each syllable with this dot.
@@ -92,9 +94,9 @@ class LetterRule:
         return self._has_enough_letters(self._without_shared_names(text, other))
 
     def _has_enough_letters(self, text: str) -> bool:
-        bare = text.translate(_PUNCTUATION)
+        bare = _PUNCTUATION.sub("", text)
         words = bare.split()
-        letters = sum(len(run) for word in words for run in self._letters.findall(word))
+        letters = len("".join(self._letters.findall(bare)))
         if not letters:
             return False
         other_characters = sum(map(len, words)) - letters
@@ -104,7 +106,7 @@ class LetterRule:
         if not self._has_spaces:
             weighted = _UNSPACED_LETTER_WEIGHT * letters
             return weighted >= self._limits.min_letters * (weighted + other_characters)
-        letter_words = sum(1 for word in words if self._letters.match(word))
+        letter_words = len(list(filter(self._letters.match, words)))
         if letter_words < self._limits.min_letter_words * len(words):
             return False
         return letters >= self._limits.min_letters * (letters + other_characters)
