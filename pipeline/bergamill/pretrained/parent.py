@@ -5,9 +5,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-import yaml
-from huggingface_hub import ModelCard
-
 from bergamill import paths
 from bergamill.bergamot.model_file import width_problem
 from bergamill.config.datasets import Places
@@ -18,6 +15,7 @@ from bergamill.nmt.models.marian_options import unexportable_kind
 from bergamill.nmt.models.npz import StoredModel
 from bergamill.nmt.models.pretrained_folder import write_with_vocabs
 from bergamill.pretrained import marian
+from bergamill.pretrained.card import name_and_license
 from bergamill.pretrained.model_folder import Folder, content, folder_at
 from bergamill.pretrained.vocabularies import are_own_vocabs, with_vocabs
 from bergamill.text.atomic import atomic_path, write_json
@@ -51,20 +49,6 @@ def _languages_in_metadata(folder: Folder) -> tuple[str, ...]:
     return ()
 
 
-def _name_and_license(folder: Folder) -> tuple[str | None, str | None]:
-    """Return what the front matter of the model's card says."""
-    card = _text_of(folder, "README.md")
-    if not card.startswith("---"):
-        return None, None
-    try:
-        data = ModelCard(card, ignore_metadata_errors=True).data
-    except (yaml.YAMLError, ValueError):
-        return None, None
-    name = data.get("model_name")
-    stated = data.get("license_link") or data.get("license_name") or data.get("license") or "unknown"
-    return str(name) if name else None, None if stated == "unknown" else str(stated)
-
-
 def load_parent(settings: ParentSettings, places: Places) -> LoadedParent:
     """Return the parent, having checked that a student can start from it."""
     with folder_at(settings.url, places) as folder:
@@ -75,7 +59,7 @@ def load_parent(settings: ParentSettings, places: Places) -> LoadedParent:
         if not are_own_vocabs(model, vocabs):
             raise UserError(f"{source.name} was trained with another vocabulary. Name its own with `vocabs`.")
         marian.check_sums(folder, source, vocabs)
-        name, stated_license = _name_and_license(folder)
+        name, stated_license = name_and_license(_text_of(folder, "README.md"))
     record = ParentRecord(url=settings.url, shape=model.shape, languages=languages, name=name, license=stated_license)
     return LoadedParent(model, vocabs, record)
 
