@@ -95,6 +95,7 @@ rule export_model:
         checks=paths.RELEASE_CHECKS,
         scores=paths.SCORES,
         parent=files.given_parent(),
+        teacher=files.huggingface_teacher(),
     output:
         summary=paths.EXPORT_SUMMARY,
     params:

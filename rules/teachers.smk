@@ -1,6 +1,17 @@
 # Try a given model first, let the teacher write references where there are none, and score a language model.
 
 
+rule convert_teacher:
+    """Convert the fine-tuned Hugging Face teacher for CTranslate2."""
+    input:
+        given=paths.given_model("teacher-1"),
+        model=paths.model("teacher-1"),
+    output:
+        converted=directory(paths.TUNED_TEACHER),
+    shell:
+        COMMAND
+
+
 rule try_model:
     """Try a given teacher or backward model on a few dev sentences, and stop the run if it cannot serve."""
     input:

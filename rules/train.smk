@@ -112,6 +112,27 @@ rule train_teacher:
     output:
         model=paths.model("teacher-{number}"),
         record=paths.training_record("teacher-{number}"),
+    wildcard_constraints:
+        number="(?!)" if files.layout.tunes_teacher else r"\d+",
+    conda:
+        CONDA_ENVIRONMENT
+    shell:
+        COMMAND
+
+
+rule tune_teacher:
+    """Fine-tune a Hugging Face teacher. Its model's file has the weights that were trained."""
+    input:
+        given=paths.given_model("teacher-{number}"),
+        corpora=files.tuning_corpora(),
+        weights=files.weights(),
+        dev=paths.DEV,
+        after=files.before_paced_training(),
+    output:
+        model=paths.model("teacher-{number}"),
+        record=paths.training_record("teacher-{number}"),
+    wildcard_constraints:
+        number="1" if files.layout.tunes_teacher else "(?!)",
     conda:
         CONDA_ENVIRONMENT
     shell:

@@ -110,7 +110,7 @@ def test_what_is_given_is_not_made(tmp_path, experiment, datasets, continuation,
     ("continuation", "message"),
     [
         ({"corpora": {"distillation": SIDES}}, "go unused. Remove them"),
-        ({"models": {"teacher": USED | {"type": "huggingface", "mode": "init"}}}, "mode: use"),
+        ({"models": {"teacher": USED | {"type": "huggingface", "mode": "continue"}}}, "mode: init"),
         ({"models": {"teacher": USED | {"url": "missing"}}}, "missing is not there"),
     ],
 )

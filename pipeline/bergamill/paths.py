@@ -173,6 +173,9 @@ def given_model(model: str = "{model}") -> str:
     return f"given/{model}"
 
 
+GIVEN_RECORD_NAME = "given.json"
+# A Hugging Face teacher as the run has fine-tuned it, ready to translate.
+TUNED_TEACHER = "converted/teacher-1"
 PARENT = given_model("parent")
 PARENT_RECORD_NAME = "parent.json"
 # The parent's weights, with embeddings for the run's vocabulary.

@@ -13,6 +13,7 @@ from bergamill.bergamot.model_card import CheckResult, check_status, model_card
 from bergamill.bergamot.model_file import FLOAT32, Item, marian_config, read_items
 from bergamill.bergamot.registry import REGISTRY
 from bergamill.bergamot.shortlist_file import BEST, FIRST
+from bergamill.config.huggingface import HuggingFaceRecord
 from bergamill.config.languages import bcp47
 from bergamill.config.parent import ParentRecord
 from bergamill.config.presets import SHAPE_KEYS, STUDENT_SHAPES
@@ -180,6 +181,7 @@ def run(
     training: Path,
     summary: Path,
     parent: Path | None = None,
+    teacher: Path | None = None,
 ) -> None:
     """Write the export. Its folder changes only once the engine has translated with the new files."""
     check_results: list[CheckResult] = read_json(checks)
@@ -201,6 +203,7 @@ def run(
         checks=check_results,
         dataset_stats=dataset_stats,
         parent=ParentRecord.read(parent) if parent else None,
+        teacher=HuggingFaceRecord.read(teacher) if teacher else None,
         note=read_json(training).get("note", "") if training.exists() else "",
     )
     with tempfile.TemporaryDirectory() as scratch:

@@ -10,6 +10,7 @@ import yaml
 
 from bergamill import paths
 from bergamill.bergamot.front_matter import front_matter
+from bergamill.config.huggingface import HuggingFaceRecord
 from bergamill.config.languages import bcp47
 from bergamill.config.layout import Layout
 from bergamill.config.parent import ParentRecord
@@ -100,6 +101,13 @@ def _parent_paragraph(config: Config, parent: ParentRecord, names: PublicNames) 
     )
 
 
+def _teacher_paragraph(config: Config, teacher: HuggingFaceRecord, names: PublicNames) -> str:
+    given = config.continuation.models.teacher
+    assert given
+    tuned = ", fine-tuned on the data below" if given.is_tuned else ""
+    return escape(f"This student's teacher was {names.of(given.urls[0])}{tuned}. {teacher.describe_license()}")
+
+
 def model_card(
     config: Config,
     *,
@@ -109,6 +117,7 @@ def model_card(
     checks: list[CheckResult],
     dataset_stats: list[Path],
     parent: ParentRecord | None = None,
+    teacher: HuggingFaceRecord | None = None,
     note: str = "",
 ) -> str:
     """Return the model card as Markdown."""
@@ -126,6 +135,7 @@ def model_card(
         "## Licence",
         _license_paragraph(experiment.license),
         _parent_paragraph(config, parent, names) if parent else "",
+        _teacher_paragraph(config, teacher, names) if teacher else "",
         "## Use",
         _USAGE,
         "## Data",

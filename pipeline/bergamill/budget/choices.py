@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 from bergamill.config.budget import Choice
+from bergamill.config.huggingface import TUNING_OPTIONS
 from bergamill.config.parent import ParentRecord
 from bergamill.config.presets import SHAPE_KEYS, STUDENT_SHAPES
 
@@ -21,6 +22,7 @@ _MAX_VOCAB_AT_TUNED_WIDTH = 8000
 _MAX_BATCH = 128_000
 # A smaller one leaves a card partly idle.
 _MIN_BATCH_A_GPU = 4000
+_TUNING_BATCHES_ON_A_GPU = 4
 # Beyond this many passes over its text a model gains nothing, so the run ends early.
 MAX_EPOCHS = 120
 # A student that has time for this many passes has little left to learn from the corpus, and a teacher takes none of it.
@@ -49,8 +51,8 @@ _LINES_PER_SHARD = 2_000_000
 # A sentence of running text has about 15 words.
 _USUAL_PIECES_PER_LINE = 24
 _MAX_JOINING = 0.6
-# A parent that knows its corpus by heart is no better a start.
-MAX_PARENT_EPOCHS = 30
+# A parent or a fine-tuned teacher gains nothing by knowing its corpus by heart.
+MAX_TRANSFER_EPOCHS = 30
 
 
 @dataclass(frozen=True)
@@ -105,6 +107,8 @@ class Situation:
     # Whether the pairs are a given teacher's translations of mono text.
     is_mono_only: bool = False
     parent: ParentRecord | None = None
+    # Whether the teacher is a Hugging Face model, which has options of its own.
+    tunes_teacher: bool = False
 
     def lines_seen(self, name: str) -> float:
         return self.pieces[name] / self.pieces_per_line
@@ -138,6 +142,8 @@ class Situation:
 
     def batch(self, name: str) -> int:
         """Return the pieces of one update. Muon's step costs more in a wider model, whose batch is larger to match."""
+        if name == "teacher" and self.tunes_teacher:
+            return TUNING_OPTIONS["mini-batch-words"] * (_TUNING_BATCHES_ON_A_GPU if self.gpus else 1)
         for_length = _TUNED_BATCH * (self.pieces[name] / _TUNED_TRAINING_PIECES) ** (1 / 3)
         batch = max(for_length, _TUNED_BATCH) * self.widths[name] / _TUNED_WIDTH
         # A small corpus needs its number of updates more than it needs speed.
@@ -293,7 +299,8 @@ def _schedule(situation: Situation, name: str) -> Choice:
     updates = situation.updates(name)
     batch = situation.batch(name)
     rate = situation.rate(name)
-    processes = max(1, situation.gpus)
+    is_tuned = name == "teacher" and situation.tunes_teacher
+    processes = 1 if is_tuned else max(1, situation.gpus)
     options = {
         "mini-batch-words": batch // processes,
         "optimizer-delay": processes,
@@ -304,6 +311,8 @@ def _schedule(situation: Situation, name: str) -> Choice:
         "valid-freq": min(_MAX_VALID_FREQ, max(100, _rounded(updates / _VALIDATIONS))),
         "save-freq": min(_MAX_SAVE_FREQ, max(100, _rounded(updates / 20))),
     }
+    if is_tuned:
+        options = {key: options[key] for key in ("mini-batch-words", "valid-freq", "save-freq")}
     return Choice(
         values={f"marian-args.training-{name}.{key}": value for key, value in options.items()},
         reason=f"There is time for about {_rounded(updates):,} updates. The rate falls to zero as that time runs out.",
@@ -311,7 +320,7 @@ def _schedule(situation: Situation, name: str) -> Choice:
 
 
 def _regularisation(situation: Situation, name: str) -> Choice:
-    epochs = min(situation.epochs(name), MAX_PARENT_EPOCHS if name == "parent" else MAX_EPOCHS)
+    epochs = min(situation.epochs(name), MAX_TRANSFER_EPOCHS if name == "parent" else MAX_EPOCHS)
     # The teacher's translations are more regular than a corpus, so the student overfits later.
     repeats = epochs / 4 if name == "student" and not situation.is_student_alone else epochs
     dropout = next(rate for least, rate in _DROPOUTS.items() if repeats >= least)
@@ -330,5 +339,7 @@ def choose_settings(situation: Situation) -> list[Choice]:
     choices += [*_related_text(situation), *_joining(situation), *_finetuning(situation)]
     choices += [*_feeding_gpus(situation), *_long_training(situation)]
     for name in situation.pieces:
-        choices += [_schedule(situation, name), _regularisation(situation, name)]
+        choices.append(_schedule(situation, name))
+        if not (name == "teacher" and situation.tunes_teacher):
+            choices.append(_regularisation(situation, name))
     return choices

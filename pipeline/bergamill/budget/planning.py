@@ -7,7 +7,7 @@ from functools import partial
 
 from bergamill.budget.choices import (
     MAX_EPOCHS,
-    MAX_PARENT_EPOCHS,
+    MAX_TRANSFER_EPOCHS,
     SIZES,
     Situation,
     Size,
@@ -19,18 +19,20 @@ from bergamill.budget.choices import (
     has_time_for_a_teacher,
 )
 from bergamill.config.budget import BudgetPlan, Choice, PacedTraining, time_of_both
+from bergamill.config.huggingface import with_tuning_options
 from bergamill.config.layout import Layout
 from bergamill.config.loading import WrittenConfig
 from bergamill.config.parent import ParentRecord
-from bergamill.config.presets import Tree, overlay, read_preset
+from bergamill.config.presets import SHAPE_KEYS, Tree, overlay, read_preset
 from bergamill.config.schema import Config
 from bergamill.errors import UserError
 from bergamill.steps import all_steps
 from bergamill.steps.common.cards import awaits_machine_check
 from bergamill.steps.common.declaration import TARGETS
 from bergamill.steps.common.encoding import encoding_work
-from bergamill.steps.common.estimates import ASSUMED_CARD, JOB_CORE_SECONDS, Work, count_parameters, training_work
-from bergamill.steps.common.given_models import awaits_trial, given_model_work, translates_as_given
+from bergamill.steps.common.estimates import ASSUMED_CARD, JOB_CORE_SECONDS, Work, count_parameters
+from bergamill.steps.common.given_models import awaits_trial, given_model_work, translates_as_tried
+from bergamill.steps.common.huggingface import fetched_teacher
 from bergamill.steps.common.parent import known_parent
 from bergamill.steps.common.sizes import (
     estimate_lines,
@@ -40,7 +42,7 @@ from bergamill.steps.common.sizes import (
     student_lines,
     unsized_datasets,
 )
-from bergamill.steps.common.training import trained_models, training_options
+from bergamill.steps.common.training import model_training_work, trained_models, training_options
 from bergamill.text.durations import describe_duration
 from bergamill.toolchain.speed import Machine
 
@@ -102,14 +104,15 @@ class _Planner:
         self._sized = sized
         self._machine = machine
         self._parent = parent
-        self._laptop_arguments = read_preset("laptop")["marian-args"]
+        self._laptop_arguments = with_tuning_options(read_preset("laptop")["marian-args"], written.tree)
         self._pieces_per_line = pieces_per_line(sized)
         self._related_pairs = max(1, imported_lines(sized, "related"))
         self._related_pieces_per_line = pieces_per_line(sized, "related")
         self._pairs = max(1, imported_lines(sized, main_role(sized)) or student_lines(sized))
         awaits_card = bool(machine.gpus) and not machine.card and awaits_machine_check(sized)
         awaits_parent = bool(sized.continuation.models.parent) and not parent
-        self._is_provisional = bool(unsized_datasets(sized)) or awaits_trial(sized) or awaits_card or awaits_parent
+        awaits_teacher = awaits_trial(sized) or (Layout(sized).tunes_teacher and not fetched_teacher(sized))
+        self._is_provisional = bool(unsized_datasets(sized)) or awaits_teacher or awaits_card or awaits_parent
         self._steps = list(all_steps().values())
         self._step_choices = [recipe, *self._choose_filter(self._config_with([recipe]))]
         with_steps = self._config_with(self._step_choices)
@@ -142,8 +145,10 @@ class _Planner:
 
     def _seconds_per_piece(self, config: Config, name: str) -> float:
         models = config.experiment.teacher_ensemble if name == "teacher" else 1
-        work = training_work(config, training_options(config, name), pieces=1)
-        return _TRAINING_OVERHEAD * models * work.seconds(self._machine)
+        # A Hugging Face model trains on one card.
+        gpus = min(1, self._machine.gpus) if config.continuation.is_tuned(name) else self._machine.gpus
+        work = model_training_work(config, name, pieces=1)
+        return _TRAINING_OVERHEAD * models * work.seconds(self._machine._replace(gpus=gpus))
 
     def _pieces(self, config: Config, name: str, training_seconds: float) -> float:
         if name in self._shares:
@@ -167,7 +172,7 @@ class _Planner:
 
     def _translatable_lines(self, training_seconds: float) -> float:
         """Return the lines that a given teacher translates in as much time as the models train."""
-        if not translates_as_given(self._sized):
+        if not translates_as_tried(self._sized):
             return math.inf
         return training_seconds / given_model_work(self._sized, "teacher", lines=1).seconds(self._machine)
 
@@ -187,13 +192,14 @@ class _Planner:
                 widths={name: training_options(config, name).dim_emb for name in self._names},
                 parameters={name: count_parameters(config, training_options(config, name)) for name in self._names},
                 encodable_lines=for_encoding / encoding_work(1).seconds(self._machine),
-                first_learner="teacher" if layout.trains_teachers else "student",
+                first_learner="teacher" if layout.trains_teachers and not layout.tunes_teacher else "student",
                 is_student_alone="student" not in layout.student_mix,
                 related_pairs=self._related_pairs,
                 related_pieces_per_line=self._related_pieces_per_line,
                 translatable_lines=self._translatable_lines(training_seconds),
                 is_mono_only=layout.is_mono_only,
                 parent=self._parent,
+                tunes_teacher=layout.tunes_teacher,
             )
             choices = [*self._step_choices, *choose_settings(situation)]
             config = self._config_with(choices)
@@ -213,7 +219,7 @@ class _Planner:
 
     def _shortest_draft(self, size: Size) -> _Draft:
         draft = self._draft(size, 1)
-        name = "teacher" if size.min_training_pieces else "student"
+        name = "teacher" if size.min_training_pieces and not self._layout.tunes_teacher else "student"
         least_pieces = size.min_training_pieces or _MIN_STUDENT_PIECES
         if name not in self._shares:
             # The last training that is paced stands in for it.
@@ -255,15 +261,18 @@ class _Planner:
 
     def _max_pieces(self, config: Config, name: str) -> float:
         if name == "parent":
-            return MAX_PARENT_EPOCHS * max(1, estimate_lines(config, "related")) * self._related_pieces_per_line
+            return MAX_TRANSFER_EPOCHS * max(1, estimate_lines(config, "related")) * self._related_pieces_per_line
         lines = student_lines(config) if name == "student" else estimate_lines(config, main_role(config))
-        return MAX_EPOCHS * max(1, lines) * self._pieces_per_line
+        epochs = MAX_TRANSFER_EPOCHS if config.continuation.is_tuned(name) else MAX_EPOCHS
+        return epochs * max(1, lines) * self._pieces_per_line
 
     def _without_users_keys(self, choices: list[Choice]) -> tuple[Choice, ...]:
         """Return the choices that take effect."""
         models = {model.partition("-")[0] for model in self._layout.models}
         unused = [f"marian-args.training-{name}." for name in _SHARES if name not in self._trained]
         unused += [f"marian-args.decoding-{name}." for name in _SHARES if name not in models]
+        if self._layout.tunes_teacher:
+            unused += [f"marian-args.training-teacher.{key}" for key in SHAPE_KEYS]
         merged = self._layout.merged_corpora
         unused += [f"experiment.mono-max-sentences-{side}" for side in ("src", "trg") if f"mono-{side}" not in merged]
         if not self._sized.datasets.mono_trg:

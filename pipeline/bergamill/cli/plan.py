@@ -17,6 +17,7 @@ from bergamill.workflow.launch import plan_workflow
 from bergamill.workflow.parent_summary import describe_parent
 from bergamill.workflow.snakemake_arguments import with_config_values
 from bergamill.workflow.summaries import describe_plan
+from bergamill.workflow.teacher_summary import describe_teacher
 
 PASSES_ARGUMENTS_ON = True
 
@@ -41,8 +42,8 @@ def run(*, config: Path, until: str, profile: str, retrain: bool, dag: Path | No
     descriptions, graph.config = inspect_local_datasets(graph)
     if descriptions:
         print(*descriptions, sep="\n", end="\n\n")
-    if parent := describe_parent(graph.config):
-        print(parent, end="\n\n")
+    for paragraph in filter(None, (describe_parent(graph.config), describe_teacher(graph))):
+        print(paragraph, end="\n\n")
     if graph.config.resolved.budget:
         print(describe_budget(graph.config.resolved.budget), end="\n\n")
     print(describe_plan(graph))

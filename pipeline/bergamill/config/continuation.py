@@ -55,11 +55,14 @@ class GivenModel(Section):
     def _check_mode_suits_type(self) -> Self:
         if not self.urls:
             raise ValueError("it names no model. Add url.")
-        if self.type == "huggingface" and (self.mode != "use" or len(self.urls) > 1):
-            raise ValueError("a Hugging Face model cannot be trained or ensembled. Give one url and `mode: use`.")
-        if self.prefix and self.mode != "use":
+        is_huggingface = self.type == "huggingface"
+        if is_huggingface and len(self.urls) > 1:
+            raise ValueError("Hugging Face models cannot be ensembled. Give one url.")
+        if is_huggingface and self.mode == "continue":
+            raise ValueError("a Hugging Face model has no training to continue. Set `mode: init` to fine-tune it.")
+        if self.prefix and self.mode != "use" and not is_huggingface:
             raise ValueError("a model that needs a prefix cannot be trained further. Set `mode: use`.")
-        if (self.src_token or self.trg_token) and self.type != "huggingface":
+        if (self.src_token or self.trg_token) and not is_huggingface:
             raise ValueError("src-token and trg-token are for `type: huggingface`. Use prefix.")
         if len(self.vocabs) > 2:
             raise ValueError("vocabs takes one joint vocabulary, or the source's and the target's.")
@@ -86,6 +89,11 @@ class GivenModel(Section):
         check_key_variable(self.api_key_env)
         check_parameters(self.parameters)
         return self
+
+    @property
+    def is_tuned(self) -> bool:
+        """Tell whether it is a Hugging Face model that the run fine-tunes."""
+        return self.type == "huggingface" and self.mode == "init"
 
     @property
     def prompt_files(self) -> list[str]:
@@ -118,6 +126,8 @@ class GivenModels(Section):
                 raise ValueError(f"{name} has {len(model.urls)} urls. Keep one.")
         if self.student and self.student.type != "default":
             raise ValueError("the engine cannot run such a student. Give that model as the teacher.")
+        if self.backwards and self.backwards.is_tuned:
+            raise ValueError("of Hugging Face models, only a teacher can be fine-tuned. Set backwards to `mode: use`.")
         if self.student and self.parent:
             raise ValueError("student and parent both say what the student starts from. Keep one.")
         return self
@@ -183,6 +193,15 @@ class Continuation(Section):
         """Return whether a pretrained model is used as it is, with no further training."""
         model = self.model(name)
         return model is not None and model.mode == "use"
+
+    def is_tuned(self, name: str) -> bool:
+        """Return whether a Hugging Face model is given under this name, and is fine-tuned."""
+        model = self.model(name)
+        return model is not None and model.is_tuned
+
+    def is_final_when_tried(self, name: str) -> bool:
+        """Return whether a given model's trial shows how it will translate. A fine-tuned one is tried afterwards."""
+        return self.is_used(name) or self.is_tuned(name)
 
     def is_served(self, name: str) -> bool:
         """Return whether a language model on a server is given under this name."""

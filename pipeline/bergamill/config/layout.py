@@ -115,6 +115,10 @@ class Layout:
         return self.distils and not self.config.continuation.is_used("teacher-1")
 
     @property
+    def tunes_teacher(self) -> bool:
+        return self.distils and self.config.continuation.is_tuned("teacher")
+
+    @property
     def first_learner(self) -> str | None:
         """Return the model that back-translations and other language pairs are for, if the run trains one."""
         if self.trains_teachers:

@@ -12,6 +12,7 @@ from bergamill.config.defaults import preset_with_defaults, with_defaults
 from bergamill.config.error_messages import explain
 from bergamill.config.extends import Layers, inherited_places, read_layers
 from bergamill.config.history import continue_history, inherited_budget_plan, recorded_budget_plan
+from bergamill.config.huggingface import ignored_by_tuning, with_tuning_options
 from bergamill.config.layout import Layout
 from bergamill.config.local_files import local_content, opuscleaner_filters
 from bergamill.config.mozilla import in_our_terms
@@ -56,6 +57,8 @@ class WrittenConfig:
         preset = self.preset
         if preset_changes:
             preset = overlay(preset | {"marian-args": {}}, preset_changes)
+        else:
+            preset = preset | {"marian-args": with_tuning_options(preset["marian-args"], self.tree)}
         resolved = {"config-folder": self.path.absolute().parent, "preset-vocab-size": preset["vocab-size"]}
         tree = with_defaults(fill_in(self.tree, preset), preset.get("defaults", {})) | {"resolved": resolved}
         try:
@@ -170,4 +173,4 @@ def _in_our_terms(path: Path, layers: Layers) -> tuple[WrittenConfig, Sequence[s
     if name not in get_args(Preset):
         raise UserError(f"{path}: experiment.preset is {name!r}, but must be one of {', '.join(get_args(Preset))}.")
     written = WrittenConfig(path, overlay(tree, {"experiment": {"preset": name}}), preset_with_defaults(name))
-    return _with_auto_left_open(written), [*layers.ignored, *ignored, *overruled]
+    return _with_auto_left_open(written), [*layers.ignored, *ignored, *overruled, *ignored_by_tuning(tree)]

@@ -270,6 +270,8 @@ class TrialSettings(Settings):
     checks_language: bool
     # Whether a fault stops the run.
     stops: bool
+    # It has then learnt whichever tag it is given. The inputs already tell this, so it is not recorded.
+    is_tuned: bool = Field(default=False, exclude=True)
 
 
 class TeacherReferenceSettings(Settings):

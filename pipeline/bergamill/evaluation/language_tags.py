@@ -9,7 +9,7 @@ from bergamill.config.settings import ModelKind
 from bergamill.nmt.models.pretrained_folder import TOKENIZER, own_vocabs
 
 # OPUS-MT's >>deu<< and MADLAD's <2de>.
-_TAG = re.compile(r">>(\w[\w-]*)<<|<2([a-z]{2,3}(?:[_-]\w+)?)>")
+TAG = re.compile(r">>(\w[\w-]*)<<|<2([a-z]{2,3}(?:[_-]\w+)?)>")
 _TAGS_SHOWN = 8
 
 
@@ -31,11 +31,11 @@ def _remedy(tags: list[str], fitting: list[str], trg: str) -> str:
 
 def tag_fault(pieces: Iterable[str], prefix: str, trg: str) -> str | None:
     """Say what is wrong with the tag in a model's prefix, and how to mend it. Return None if nothing is."""
-    matches = filter(None, (_TAG.fullmatch(piece.removeprefix("▁")) for piece in pieces))
+    matches = filter(None, (TAG.fullmatch(piece.removeprefix("▁")) for piece in pieces))
     fits = {match[0]: closeness(match[1] or match[2], trg) for match in matches}
     tags = sorted(fits)
     fitting = sorted((tag for tag in tags if fits[tag]), key=lambda tag: -fits[tag])
-    given = _TAG.search(prefix)
+    given = TAG.search(prefix)
     if not given:
         return f"writes several languages, and is given no tag. {_remedy(tags, fitting, trg)}" if tags[1:] else None
     if not tags:

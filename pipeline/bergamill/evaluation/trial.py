@@ -51,7 +51,7 @@ def _translate(
 
 def _tag_fault(model: Path, settings: TrialSettings) -> str | None:
     kind = settings.decode.origin.kind
-    if kind == "openai":
+    if kind == "openai" or settings.is_tuned:
         return None
     return tag_fault(source_pieces(model, kind), settings.prefix, settings.languages[1])
 

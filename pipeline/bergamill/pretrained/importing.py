@@ -130,9 +130,9 @@ def model(*, settings: GivenModelSettings, places: Places, folder: Path) -> None
     """Import a pretrained model, with its vocabularies, into `folder`."""
     with atomic_path(folder) as output:
         if settings.given.type == "huggingface":
-            from bergamill.pretrained.huggingface import convert
+            from bergamill.pretrained.huggingface import take
 
-            convert(settings.given, places, output)
+            take(settings.given, places, output)
         elif settings.given.type == "openai":
             from bergamill.pretrained.language_model import make_prompt
 

@@ -6,7 +6,7 @@ from bergamill.config.settings import CutSettings, DecodeSettings, JoinSettings,
 from bergamill.steps.common.datasets import language_pair
 from bergamill.steps.common.declaration import Step
 from bergamill.steps.common.estimates import Work, count_parameters, decoding_work
-from bergamill.steps.common.given_models import given_model_work, translates_as_given
+from bergamill.steps.common.given_models import given_model_work, translates_as_tried
 from bergamill.steps.common.keys import CorpusKey, CorpusShardKey, JobKey, ShardKey
 from bergamill.steps.common.models import backward_decode_settings, model_origin, server_of, teacher_decode_settings
 from bergamill.steps.common.resources import JOINING, SORTING, translating_resources
@@ -74,7 +74,7 @@ def _translate_shard_settings(config: Config, _: CorpusShardKey) -> DecodeSettin
 
 
 def _translate_shard_work(config: Config) -> Work:
-    if translates_as_given(config):
+    if translates_as_tried(config):
         return given_model_work(config, "teacher", student_lines(config))
     lines = student_lines(config) * config.experiment.teacher_ensemble if Layout(config).distils else 0
     return decoding_work(config, config.marian_args.training_teacher, lines, config.marian_args.decoding_teacher)
@@ -95,7 +95,7 @@ TRANSLATE_SHARD = Step(
 def _join_translations_settings(config: Config, _: JobKey) -> JoinSettings:
     if not config.experiment.drop_faulty_translations:
         return JoinSettings()
-    checks_language = translates_as_given(config) and "language" not in config.experiment.cleaning.skip
+    checks_language = translates_as_tried(config) and "language" not in config.experiment.cleaning.skip
     return JoinSettings(pair=language_pair(config), checks_language=checks_language)
 
 

@@ -12,6 +12,7 @@ from bergamill.steps.common.datasets import language_pair, pair_settings
 from bergamill.steps.common.declaration import Step
 from bergamill.steps.common.estimates import Work, decoding_work, engine_work
 from bergamill.steps.common.evaluation import evaluate_settings
+from bergamill.steps.common.huggingface import fetched_teacher
 from bergamill.steps.common.keys import DatasetNameKey, EvaluationKey, JobKey
 from bergamill.steps.common.models import (
     backward_decode_settings,
@@ -19,7 +20,14 @@ from bergamill.steps.common.models import (
     model_origin,
     teacher_decode_settings,
 )
-from bergamill.steps.common.resources import ASKING, Amount, Resources, engine_resources, one_model_resources
+from bergamill.steps.common.resources import (
+    ASKING,
+    Amount,
+    Resources,
+    decoding_memory,
+    engine_resources,
+    one_model_resources,
+)
 from bergamill.steps.common.sizes import lines_of_test_sets, relative_length
 
 # A few hundred sentences, in several variations.
@@ -46,12 +54,15 @@ def _evaluate_model_settings(config: Config, key: EvaluationKey) -> EvaluateSett
 
 
 def _evaluate_model_resources(config: Config) -> Resources:
-    return replace(one_model_resources(config), gpus=1)
+    return replace(one_model_resources(config), mem_mb=decoding_memory(config), gpus=1)
 
 
 def _evaluate_model_work(config: Config) -> Work:
     lines = lines_of_test_sets(config) * sum(model != "quantized" for model in Layout(config).scored_models)
-    return decoding_work(config, config.marian_args.training_teacher, lines, config.marian_args.decoding_teacher)
+    work = decoding_work(config, config.marian_args.training_teacher, lines, config.marian_args.decoding_teacher)
+    if teacher := fetched_teacher(config):
+        return replace(work, parameters=work.parameters + teacher.parameters // len(Layout(config).scored_models))
+    return work
 
 
 EVALUATE_MODEL = Step(

@@ -1,4 +1,4 @@
-"""The steps that try a given model, and have a teacher write references."""
+"""The steps that convert and try a given model, and have a teacher write references."""
 
 from dataclasses import replace
 
@@ -8,9 +8,16 @@ from bergamill.steps.common.datasets import language_pair
 from bergamill.steps.common.declaration import Step
 from bergamill.steps.common.estimates import Work
 from bergamill.steps.common.given_models import given_model_work
-from bergamill.steps.common.keys import ModelKey, RoleKey
+from bergamill.steps.common.huggingface import teacher_size
+from bergamill.steps.common.keys import JobKey, ModelKey, RoleKey
 from bergamill.steps.common.models import backward_decode_settings, given_kind, teacher_decode_settings
-from bergamill.steps.common.resources import Resources, decoding_resources, one_model_resources, translating_resources
+from bergamill.steps.common.resources import (
+    Amount,
+    Resources,
+    decoding_resources,
+    one_model_resources,
+    translating_resources,
+)
 from bergamill.steps.common.sizes import teacher_reference_lines
 
 TRIAL_SENTENCES = 32
@@ -32,7 +39,8 @@ def _try_model_settings(config: Config, key: ModelKey) -> TrialSettings:
         sentences=TRIAL_SENTENCES,
         checks_language="language" not in config.experiment.cleaning.skip,
         # A model that is trained further may well be of another pair.
-        stops=given.on_failed_trial == "stop" and given.mode == "use",
+        stops=given.on_failed_trial == "stop" and config.continuation.is_final_when_tried(key.model),
+        is_tuned=given.is_tuned,
     )
 
 
@@ -49,6 +57,20 @@ TRY_MODEL = Step(
     function="bergamill.evaluation.trial:run",
     settings=_try_model_settings,
     resources=_try_model_resources,
+)
+
+
+def _convert_teacher_resources(config: Config) -> Resources:
+    megabytes = round(1000 * teacher_size(config).converting_gb)
+    return Resources(mem_mb=Amount(megabytes), disk_mb=Amount(megabytes), runtime=Amount(120))
+
+
+CONVERT_TEACHER = Step(
+    name="convert_teacher",
+    target="teacher",
+    key=JobKey,
+    function="bergamill.pretrained.tuning.job:convert",
+    resources=_convert_teacher_resources,
 )
 
 

@@ -32,6 +32,11 @@ TRAIN_TEACHER = training_step(
 )
 
 
+TUNE_TEACHER = training_step(
+    name="tune_teacher", target="teacher", key=TeacherKey, model="teacher-{number}", typical_updates=20_000, tunes=True
+)
+
+
 ENCODE_FOR_STUDENT = encoding_step(name="encode_for_student", target="student")
 
 

@@ -10,6 +10,7 @@ from bergamill.config.schema import Config, Role, ShardedStage
 from bergamill.report.sources import report_sources
 from bergamill.steps.common.datasets import find_dataset
 from bergamill.steps.common.encoding import shard_owner
+from bergamill.steps.common.huggingface import has_huggingface_teacher
 from bergamill.steps.common.models import has_own_vocab
 from bergamill.steps.common.training import train_settings
 
@@ -283,6 +284,8 @@ class Branches:
     def model(self, name: str) -> str:
         if name == "backward" and self.config.resolved.is_reverse:
             return paths.of_first_direction(paths.model(self.layout.first_learner or "teacher-1"))
+        if self.config.continuation.is_tuned(name):
+            return paths.TUNED_TEACHER
         return paths.given_model(name) if self.config.continuation.is_used(name) else paths.model(name)
 
     def teachers(self) -> list[str]:
@@ -294,7 +297,14 @@ class Branches:
 
     def models_to_try(self, wildcards: Wildcards) -> list[str]:
         names = self.layout.teachers if wildcards.model == "teacher" else [wildcards.model]
-        return [paths.given_model(name) for name in names]
+        is_tuned = self.config.continuation.is_tuned(wildcards.model)
+        return [paths.TUNED_TEACHER] if is_tuned else [paths.given_model(name) for name in names]
+
+    def tuning_corpora(self) -> list[str]:
+        return [self.layout.corpus_file(name) for name in train_settings(self.config, "teacher-1").corpora]
+
+    def huggingface_teacher(self) -> list[str]:
+        return self.given_model("teacher-1") if has_huggingface_teacher(self.config) else []
 
     def before_using(self, model: str) -> list[str]:
         """Return what must have passed before the `teacher` or the `backward` model translates."""

@@ -190,6 +190,7 @@ class Controller:
             job.log = old_logs.get(job.log, job.log)
         machine = with_measured_card(self._machine, self.config)
         graph = Graph(config=self.config, machine=machine, jobs=jobs, profile_warnings=self._profile_warnings)
+        graph.runs_jobs_here = self._snakemake.runs_jobs_here
         if decision := self._decision:
             graph.objections = guards.find_objections(jobs, decision, self.config, self._store)
             growing = [decision.growth.describe(job, decision.expected[job.name]) for job in graph.due_jobs]

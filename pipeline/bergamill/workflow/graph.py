@@ -116,6 +116,8 @@ class Graph(BaseModel):
     machine: Machine
     # Each comes after the jobs that make its inputs.
     jobs: list[Job]
+    # Otherwise they go to a cluster, whose nodes are not known.
+    runs_jobs_here: bool = True
     objections: list[Objection] = []
     profile_warnings: list[str] = []
     # What the user should know of the trainings that carry on, and of results that older rules have made.

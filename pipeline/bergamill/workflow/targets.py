@@ -12,6 +12,8 @@ _UNPACED_OF_BOTH = ("teacher", "translate", "cefilter", "shortlist", "student", 
 
 def _aligned_corpora(files: Branches) -> list[str]:
     """Return the aligned corpora that need no teacher to be made."""
+    if files.layout.tunes_teacher:
+        return [paths.aligned("parallel")]
     if model := files.layout.first_learner:
         return files.aligned_corpora(model)
     return [] if files.layout.distils else files.aligned_corpora("student")
@@ -20,13 +22,14 @@ def _aligned_corpora(files: Branches) -> list[str]:
 def _files_of_direction(files: Branches) -> dict[str, list[str]]:
     layout = files.layout
     tools = [path for path in files.all_tools() if path != paths.tool("machine")]
+    tuned_teacher = files.huggingface_teacher() if layout.tunes_teacher else []
     return {
         "all": [*files.all_tools(), *files.analysis_charts(), paths.EXPORT_SUMMARY, paths.REPORT],
         "toolchain": files.all_tools(),
         "download": files.downloads(),
         "fetch": [*files.downloads(), *tools],
-        # A time budget is planned after this, and for the parent's shape.
-        "analyze": [*files.analysis_charts(), *files.given_parent()],
+        # A time budget is planned after this, and for the size of a parent or of a teacher to be fine-tuned.
+        "analyze": [*files.analysis_charts(), *files.given_parent(), *tuned_teacher],
         "clean": files.all_cleaned(),
         "bicleaner": files.all_kept(),
         "merge": [*files.dev_text(), *files.overlap_checks()],

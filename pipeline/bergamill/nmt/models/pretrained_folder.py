@@ -2,18 +2,21 @@
 
 from pathlib import Path
 
+from bergamill import paths
 from bergamill.config.settings import ModelOrigin
 from bergamill.nmt.models.npz import StoredModel
 from bergamill.text.atomic import read_json, write_bytes
 from bergamill.vocab.pieces import OWN_VOCABS, Vocabs
 
-RECORD = "given.json"
+RECORD = paths.GIVEN_RECORD_NAME
 MODEL = "model.npz"
 CHECKPOINT = "checkpoint.pt"
 SHORTLIST = "lex.bin"
 # A Hugging Face model has these two folders instead.
 CONVERTED = "ctranslate2"
 TOKENIZER = "tokenizer"
+# One that is to be fine-tuned has its own files in the place of the first.
+ORIGINAL = "original"
 
 
 def weights_file(model: Path, origin: ModelOrigin) -> Path:

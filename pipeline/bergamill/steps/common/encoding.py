@@ -55,6 +55,8 @@ def encoded_lines(config: Config, model_prefix: str = "") -> int:
         return 0
     total = 0
     for model in {shard_owner(config, name) for name in trained_models(config) if name.startswith(model_prefix)}:
+        if config.continuation.is_tuned(model):
+            continue
         settings = encode_settings(config, model)
         for corpus in train_settings(config, model).corpora:
             role = _ROLE_OF_CORPUS.get(corpus)

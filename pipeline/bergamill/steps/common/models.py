@@ -52,11 +52,11 @@ def given_kind(config: Config, model: str) -> settings.ModelKind:
 
 
 def model_kind(config: Config, model: str) -> settings.ModelKind:
-    """Return the kind of the finished model: a given one that is trained further becomes one of the run's own."""
+    """Return the kind of the finished model: a Marian one that is trained further becomes one of the run's own."""
     if model == "student-given":
         return given_kind(config, "student")
     name = "teacher-1" if model == "ensemble" else model
-    return given_kind(config, name) if config.continuation.is_used(name) else "trained"
+    return given_kind(config, name) if config.continuation.is_final_when_tried(name) else "trained"
 
 
 def has_own_vocab(config: Config, model: str) -> bool:

@@ -9,10 +9,13 @@ from typing import Literal
 from bergamill.config.layout import Layout
 from bergamill.config.schema import Config
 from bergamill.steps.common.estimates import count_parameters
+from bergamill.steps.common.huggingface import fetched_teacher
 
 _MODEL_MEMORY_MB = {"smoke": 1000, "laptop": 2000, "gpu": 8000, "production": 16000}
 # A checkpoint has five float32 numbers for each parameter, and the model is built and written beside it.
 _BYTES_PER_PARAMETER = 40
+# CTranslate2 reads float32 weights, and makes smaller ones of them.
+_BYTES_PER_DECODING_PARAMETER = 6
 # For a process with PyTorch and CUDA's libraries loaded, and its share of the feed.
 _MB_PER_GPU = 4000
 
@@ -60,6 +63,14 @@ def model_memory(config: Config) -> Amount:
     return Amount(max(_MODEL_MEMORY_MB[config.experiment.preset], 1000 + needed // 1000 * 1000), per_gpu=_MB_PER_GPU)
 
 
+def decoding_memory(config: Config) -> Amount:
+    """Return the memory of a job that may load a given teacher."""
+    memory = model_memory(config)
+    teacher = fetched_teacher(config)
+    needed = 1000 + _BYTES_PER_DECODING_PARAMETER * teacher.parameters // 10**6 if teacher else 0
+    return replace(memory, fixed=max(memory.fixed, needed))
+
+
 def importing_resources(config: Config) -> Resources:
     if config.needs_gpu:
         return Resources(disk_mb=Amount(50000), runtime=Amount(720))
@@ -68,7 +79,7 @@ def importing_resources(config: Config) -> Resources:
 
 def decoding_resources(config: Config) -> Resources:
     minutes_per_gb = 6000 if config.needs_gpu else 30000
-    return Resources(mem_mb=model_memory(config), runtime=Amount(60, minutes_per_gb), cores="decoding", gpus=1)
+    return Resources(mem_mb=decoding_memory(config), runtime=Amount(60, minutes_per_gb), cores="decoding", gpus=1)
 
 
 def translating_resources(config: Config, model: str) -> Resources:

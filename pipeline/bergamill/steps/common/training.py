@@ -11,11 +11,14 @@ from bergamill.config.settings import Languages, ModelOrigin, Stage, TrainSettin
 from bergamill.steps.common.datasets import language_pair
 from bergamill.steps.common.declaration import Key, Step, Target
 from bergamill.steps.common.estimates import Work, training_work
+from bergamill.steps.common.huggingface import teacher_size
 from bergamill.steps.common.models import given_kind, has_own_vocab, model_kind
 from bergamill.steps.common.resources import Amount, Resources, model_memory
 from bergamill.steps.common.sizes import relative_length
 
 _MINUTES = {"smoke": 20, "laptop": 360, "gpu": 2880, "production": 14400}
+# For each piece and parameter. Our own models need 6, and get more of a processor's rate.
+_TUNING_OPERATIONS = 8
 _STOPPING_SETTINGS = (
     "options.after-batches",
     "options.after-epochs",
@@ -110,7 +113,7 @@ def train_settings(config: Config, model: str) -> TrainSettings:
     return TrainSettings(
         options=options,
         stages=_stages(config, model),
-        augmentation=Augmentation() if is_backward else _augmentation(config),
+        augmentation=Augmentation() if is_backward or config.continuation.is_tuned(model) else _augmentation(config),
         best_model=config.experiment.best_model,
         seed=config.experiment.seed + _seed_offset(model),
         pair=_pair_of_parent(config) if model == "parent" else language_pair(config),
@@ -123,6 +126,12 @@ def train_settings(config: Config, model: str) -> TrainSettings:
         budget_extensions=config.resolved.budget.extensions_of(model) if config.resolved.budget else 0,
         origin=ModelOrigin(kind=start_kind, has_own_vocab=has_own_vocab(config, model)),
     )
+
+
+def model_training_work(config: Config, model: str, pieces: float) -> Work:
+    if config.continuation.is_tuned(model):
+        return Work(pieces, teacher_size(config).parameters, _TUNING_OPERATIONS)
+    return training_work(config, training_options(config, model), pieces)
 
 
 def _resources(config: Config, options: Training) -> Resources:
@@ -139,10 +148,21 @@ def _resources(config: Config, options: Training) -> Resources:
     )
 
 
-def training_step(*, name: str, target: Target, key: type[Key], model: str, typical_updates: int) -> Step[Key]:
+def _tuning_resources(config: Config) -> Resources:
+    usual = _resources(config, config.marian_args.training_teacher)
+    megabytes = round(1000 * teacher_size(config).tuning_gb(with_adapters=False))
+    return replace(
+        usual, mem_mb=replace(usual.mem_mb, fixed=megabytes), disk_mb=replace(usual.disk_mb, fixed=megabytes), gpus=1
+    )
+
+
+def training_step(
+    *, name: str, target: Target, key: type[Key], model: str, typical_updates: int, tunes: bool = False
+) -> Step[Key]:
     """Declare a step that trains `model`, a name that may hold the key's wildcards.
 
-    `typical_updates` is how long such a model trains where early stopping alone ends it.
+    `typical_updates` is how long such a model trains where early stopping alone ends it. A step that `tunes` is for a
+    Hugging Face model.
     """
 
     def settings(config: Config, job: Key) -> TrainSettings:
@@ -151,10 +171,12 @@ def training_step(*, name: str, target: Target, key: type[Key], model: str, typi
     def work(config: Config) -> Work:
         options = training_options(config, model)
         count = len(fnmatch.filter(trained_models(config), model.format(number="*")))
+        if config.continuation.is_tuned(model) != tunes:
+            return Work()
         plan = config.resolved.budget
         paced = plan.for_carrying_on(model).training_of(model) if plan and budget_paces(config, model) else None
         updates = paced.updates if paced else options.after_batches or typical_updates
-        work = training_work(config, options, count * updates * options.mini_batch_words * options.optimizer_delay)
+        work = model_training_work(config, model, count * updates * options.mini_batch_words * options.optimizer_delay)
         if model != "student-finetuned":
             return work
         if not config.experiment.finetune:
@@ -166,10 +188,10 @@ def training_step(*, name: str, target: Target, key: type[Key], model: str, typi
         name=name,
         target=target,
         key=key,
-        function="bergamill.nmt.train.training_job:run",
+        function="bergamill.pretrained.tuning.job:tune" if tunes else "bergamill.nmt.train.training_job:run",
         settings=settings,
         stopping_settings=_STOPPING_SETTINGS,
-        resources=lambda config: _resources(config, training_options(config, model)),
+        resources=_tuning_resources if tunes else lambda config: _resources(config, training_options(config, model)),
         saves_checkpoints=True,
         trains_model=True,
         work=work,

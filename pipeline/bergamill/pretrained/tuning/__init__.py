@@ -1,0 +1,1 @@
+"""Fine-tune a Hugging Face teacher."""
