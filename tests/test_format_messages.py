@@ -149,3 +149,13 @@ def test_a_broken_icu_message_is_counted(read):
 
     assert read(tsv([*PAIRS, ("{n, plural, one {# file}", "Datei")]), tally=tally) == PAIRS
     assert tally["broken-message"] == 1
+
+
+@pytest.mark.parametrize(
+    "mark",
+    ['mtype="x-sdl-deleted"', 'mtype="x-sdl-feedback-deleted"', 'xmlns:mq="MQXliff" mtype="x-mq-tc" mq:tctype="del"'],
+)
+def test_text_that_a_reviewer_deleted_is_left_out(read, mark):
+    target = f'Es ist <mrk {mark}>nicht <g id="1">blau</g></mrk><mrk mtype="x-sdl-added">rot</mrk>.'
+
+    assert read(xliff(f"><source>It is red.</source><target>{target}</target>")) == [("It is red.", "Es ist rot.")]

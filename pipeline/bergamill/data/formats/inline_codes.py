@@ -52,6 +52,11 @@ def _placeholder_text(spellings: list[str]) -> str:
     return ""
 
 
+def _is_deleted(mark: Element) -> bool:
+    """Say whether a mark holds text that a reviewer deleted, as Trados and memoQ track it."""
+    return attribute(mark, "mtype").endswith("-deleted") or attribute(mark, "tctype") == "del"
+
+
 def _add_parts(element: Element, parts: list[_Part], original_data: Mapping[str, str]) -> None:
     """Append an element's texts and placeholders to `parts`, in order."""
     parts.append(element.text or "")
@@ -68,7 +73,7 @@ def _add_parts(element: Element, parts: list[_Part], original_data: Mapping[str,
                 parts.append(_Placeholder(attribute(child, "x") or attribute(child, "id") or str(number), text))
         elif name in ("cp", "br"):
             parts.append(" ")
-        else:
+        elif not _is_deleted(child):
             _add_parts(child, parts, original_data)
         parts.append(child.tail or "")
 
