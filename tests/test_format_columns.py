@@ -141,3 +141,28 @@ def test_every_layout_of_pandas_is_read(read, orient):
 
 def test_records_may_stand_under_a_key(read):
     assert read(json.dumps({"version": 1, "data": [{"en": en, "de": de} for en, de in PAIRS]})) == PAIRS
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        ("Inglés", "Alemán", "Corrección"),
+        ("source", "translation", "correction"),
+        ("en", "de", "de"),
+        ("English", "Draft", "Final"),
+        ("it", "pt", "notes"),
+    ],
+)
+def test_a_header_is_no_pair_when_columns_are_chosen_by_number(read, header):
+    rows = [(en, "ein Entwurf", de) for en, de in PAIRS]
+
+    assert read(tsv([header, *rows]), columns=("1", "3")) == PAIRS
+    assert read(tsv(rows), columns=("1", "3")) == PAIRS
+
+
+@pytest.mark.parametrize("header", [("it", "pt"), ("Italian", "Português")])
+def test_a_header_of_other_languages_is_refused(read, header):
+    with pytest.raises(UserError, match=r"among which en and de cannot be found.*header: false"):
+        read(tsv([header, *PAIRS]))
+    assert read(tsv([header, *PAIRS]), header=False) == [header, *PAIRS]
+    assert read(tsv([("French", "Französisch"), *PAIRS]))[0] == ("French", "Französisch")

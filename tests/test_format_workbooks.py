@@ -1,9 +1,12 @@
 """Workbooks give the pairs of the right sheets, and each cell as it is shown."""
 
 import datetime
+import io
 
 import openpyxl
 import pytest
+import xlsxwriter
+from odf import opendocument, style, table, text
 
 from bergamill.errors import UserError
 from office_files import WORKBOOK_WRITERS, by_openpyxl, by_xlsxwriter, saved
@@ -90,3 +93,56 @@ def test_a_cut_off_workbook_and_an_old_one_are_refused(read):
         read(by_xlsxwriter({"A": PAIRS})[:-200])
     with pytest.raises(UserError, match="old Excel or Word file, or has a password"):
         read(b"\xd0\xcf\x11\xe0" + bytes(500))
+
+
+def _reviewed_xlsx():
+    with io.BytesIO() as file:
+        with xlsxwriter.Workbook(file, {"in_memory": True}) as workbook:
+            sheet = workbook.add_worksheet()
+            struck = workbook.add_format({"font_strikeout": True})
+            sheet.merge_range("A1:A2", "English")
+            sheet.merge_range("B1:B2", "German")
+            sheet.write_column("C1", ["Checked", "by"])
+            sheet.merge_range("A3:A4", "big")
+            sheet.write_column("B3", ["groß", "riesig", "ohne Quelle"])
+            sheet.write_column("A6", ["It is red.", "old"])
+            sheet.write_rich_string("B6", "Es ist ", struck, "nicht ", "rot.")
+            sheet.write("B7", "neu", struck)
+        return file.getvalue()
+
+
+def _reviewed_ods():
+    workbook = opendocument.OpenDocumentSpreadsheet()
+    for name, family in (("struck", "text"), ("struck-cell", "table-cell")):
+        struck = style.Style(name=name, family=family)
+        struck.addElement(style.TextProperties(textlinethroughstyle="solid"))
+        workbook.automaticstyles.addElement(struck)
+
+    def cell(*parts, **attributes):
+        paragraph = text.P()
+        for part in parts:
+            paragraph.addElement(text.Span(text=part.lstrip("~"), stylename="struck" if "~" in part else "plain"))
+        filled = table.TableCell(**attributes)
+        filled.addElement(paragraph)
+        return filled
+
+    sheet = table.Table(name="Words")
+    for cells in [
+        (cell("English"), cell("German")),
+        (cell("big", numberrowsspanned=2), cell("groß")),
+        (table.CoveredTableCell(), cell("riesig")),
+        (cell(), cell("ohne Quelle")),
+        (cell("It is red."), cell("Es ist ", "~nicht ", "rot.")),
+        (cell("old"), cell("neu", stylename="struck-cell")),
+    ]:
+        row = table.TableRow()
+        for each in cells:
+            row.addElement(each)
+        sheet.addElement(row)
+    workbook.spreadsheet.addElement(sheet)
+    return saved(workbook)
+
+
+@pytest.mark.parametrize("write", [_reviewed_xlsx, _reviewed_ods])
+def test_a_merged_cell_stands_in_each_of_its_rows_and_struck_out_text_is_left_out(read, write):
+    assert read(write()) == [("big", "groß"), ("big", "riesig"), ("It is red.", "Es ist rot.")]

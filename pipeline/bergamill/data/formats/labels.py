@@ -94,6 +94,15 @@ def is_language(label: str, run_languages: tuple[str, ...]) -> bool:
     return _without_accents(name) in _language_names(run_languages)
 
 
+def name_different_languages(labels: Sequence[str], run_languages: tuple[str, ...]) -> bool:
+    """Return whether the labels name two languages or more. `French` and `Französisch` name one."""
+    names = _language_names(run_languages)
+    named = {
+        names.get(_without_accents(label), normalize(label)) for label in labels if is_language(label, run_languages)
+    }
+    return len(named) > 1
+
+
 def ambiguous(labels: Sequence[str], meaning: str, query: Query, name: str) -> UserError:
     """Return the error for labels of which each could be the one that is wanted."""
     return UserError(

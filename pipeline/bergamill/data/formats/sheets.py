@@ -1,7 +1,7 @@
 """Choose the sheets of a workbook that hold the wanted languages."""
 
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
 from bergamill.data.formats import labels
@@ -27,6 +27,27 @@ class Sheet(NamedTuple):
     source: Source
     rows: Iterator[list[str]]
     is_hidden: bool
+
+
+class MergedCells:
+    """Repeats the text of a cell that spans several rows in each of them. A file has it only in the first."""
+
+    def __init__(self) -> None:
+        # For each column, the text and the number of the row after its last.
+        self._open: dict[int, tuple[str, int]] = {}
+
+    def fill(self, cells: list[str], spans: Mapping[int, int], number: int) -> list[str]:
+        """Return a row with the merged cells from above. `spans` has the heights of those that start in it."""
+        if not cells or not (self._open or spans):
+            return cells
+        self._open = {column: merged for column, merged in self._open.items() if number < merged[1]}
+        filled = cells + [""] * (max(self._open, default=0) + 1 - len(cells))
+        for column, (text, _) in self._open.items():
+            filled[column] = text
+        for column, span in spans.items():
+            if column < len(cells) and cells[column]:
+                self._open[column] = (cells[column], number + span)
+        return filled
 
 
 def _bounded_rows(sheet: Sheet, name: str) -> Iterator[list[str]]:

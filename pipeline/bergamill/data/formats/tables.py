@@ -61,11 +61,32 @@ def _header_below_titles(sample: list[list[str]], start: int, query: Query, name
     return None
 
 
+def _header_above_numbered_columns(sample: list[list[str]], query: Query, name: str) -> _Header | None:
+    """Return the header that a table would have if `columns` did not choose by number, without its choice."""
+    try:
+        row_count = _find_header(sample, query.with_options(columns=()), name).row_count
+    except UserError:
+        # The numbers settle what such a header leaves open.
+        first_rows = enumerate(sample[:_MAX_TITLE_ROWS], 1)
+        row_count = next((count for count, row in first_rows if _labels_columns(row, query)), 0)
+    return _Header(row_count, [], [None] * len(query.languages)) if row_count else None
+
+
+def _labels_columns(row: list[str], query: Query) -> bool:
+    """Return whether a row has labels for two languages, or for a source and a target."""
+    words = {word for cell in row if len(cell) < labels.LONGEST_LABEL for word in labels.label_words(cell)}
+    has_sides = words & labels.SOURCE_WORDS and words & labels.TARGET_WORDS
+    return bool(has_sides) or labels.name_different_languages(row, query.run_languages)
+
+
 def _find_header(sample: list[list[str]], query: Query, name: str) -> _Header:
     """Return the first row that names the wanted columns, or else a header that names only some of them, or none."""
     no_header = _Header(0, [], [None] * len(query.languages))
     if query.reading.header is False or not sample:
         return no_header
+    is_numbered = query.reading.columns and all(map(str.isdecimal, query.reading.columns))
+    if is_numbered and (above := _header_above_numbered_columns(sample, query, name)):
+        return above
     usual_width, _ = Counter(map(_filled_count, sample)).most_common(1)[0]
     full_width = max(min(usual_width, 3), len(query.languages))
     first_rows = sample[:_MAX_TITLE_ROWS]
@@ -76,6 +97,10 @@ def _find_header(sample: list[list[str]], query: Query, name: str) -> _Header:
             return header
     if len(query.languages) == 2 and (later := _header_below_titles(sample, first_full + 1, query, name)):
         return later
+    is_unexplained = header.found == no_header.found and not query.reading.columns and not query.reading.header
+    if is_unexplained and labels.name_different_languages(header.visible, query.run_languages):
+        error = labels.not_found(sample[first_full], query, name)
+        raise labels.ColumnsNotFound(f"{error} If that line is a pair, set `header: false`.")
     if query.reading.columns or header.found == no_header.found:
         return header if query.reading.header else no_header
     if sum(labels.is_language(label, query.run_languages) for label in header.visible) > 1:
@@ -178,10 +203,12 @@ class Table:
         if self._is_sheet:
             # A sheet leaves out the empty cells at the end of a row, and may have notes beside the table.
             for row in rows:
-                if row == header:
+                padded = row + [""] * (needed - len(row))
+                # A label that is merged over two rows comes twice.
+                if header and len(header) >= needed and all(padded[index] == header[index] for index in columns):
                     tally.count("header", row)
                 else:
-                    yield row + [""] * (needed - len(row))
+                    yield padded
             return
         width = max(needed, len(self._labels) or widths.most_common(1)[0][0])
         for row in rows:

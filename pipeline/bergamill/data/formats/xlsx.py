@@ -7,10 +7,11 @@ from array import array
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 from functools import lru_cache
-from typing import IO
+from typing import IO, NamedTuple
 from xml.etree.ElementTree import Element
 
-from bergamill.data.formats.sheets import MAX_ROWS, Sheet
+from bergamill.data.formats.lines import text_blocks
+from bergamill.data.formats.sheets import MAX_ROWS, MergedCells, Sheet
 from bergamill.data.formats.source import Source
 from bergamill.data.formats.xml_units import units
 from bergamill.errors import UserError
@@ -24,19 +25,32 @@ _BUILT_IN_FORMATS |= {str(number): "d" for number in (*range(14, 18), *range(27,
 _BUILT_IN_FORMATS |= {str(number): "h" for number in (*range(18, 22), 45, 46, 47)}
 _LITERALS_OF_A_FORMAT = re.compile(r'"[^"]*"|\[[^\]]*\]|[\\_*].|general', re.IGNORECASE)
 
+_MERGED_RANGE = re.compile(r"""mergeCell ref=["']([A-Z]{1,3})(\d{1,7}):[A-Z]{1,3}(\d{1,7})["']""")
+_LONGEST_RANGE = 40
+# Ends the part of a string that is in its cell's font, and so is struck out if that is.
+_END_OF_CELL_FONT = "\0"
+
 
 def _unescape(text: str) -> str:
     return _ESCAPED_CHARACTER.sub(lambda found: chr(int(found[1], 16)), text) if "_x" in text else text
 
 
+def _is_struck(font: Element) -> bool:
+    return any(attribute(strike, "val") not in ("0", "false") for strike in children(font, "strike"))
+
+
 def _rich_text(element: Element) -> str:
-    """Return the text of a string, from its runs, without the readings that stand above Japanese."""
+    """Return the text of a string, without its struck-out runs and the readings that stand above Japanese."""
     pieces = []
     for child in element:
         if tag(child) == "t":
             pieces.append(child.text or "")
         elif tag(child) == "r":
-            pieces += [each.text or "" for each in children(child, "t")]
+            fonts = children(child, "rpr")
+            if fonts and _END_OF_CELL_FONT not in pieces:
+                pieces.append(_END_OF_CELL_FONT)
+            if not any(map(_is_struck, fonts)):
+                pieces += [each.text or "" for each in children(child, "t")]
     return _unescape("".join(pieces))
 
 
@@ -63,16 +77,30 @@ class _SharedStrings:
         return content.decode(errors="surrogatepass")
 
 
-def _number_formats(styles: Source | None) -> dict[str, str]:
-    """Return the number format of each style, in lower case and without its literal text."""
+class _Style(NamedTuple):
+    # In lower case, and without its literal text.
+    number_format: str = ""
+    is_struck: bool = False
+
+
+_PLAIN_STYLE = _Style()
+
+
+def _cell_styles(source: Source | None) -> dict[str, _Style]:
+    """Return each style by its number."""
     codes = dict(_BUILT_IN_FORMATS)
-    formats: dict[str, str] = {}
-    for element, ancestors in units(styles, None, {"numfmt", "xf"}) if styles else ():
+    struck_fonts: dict[str, bool] = {}
+    styles: dict[str, _Style] = {}
+    for element, ancestors in units(source, None, {"numfmt", "font", "xf"}) if source else ():
+        parent = tag(ancestors[-1]) if ancestors else ""
         if tag(element) == "numfmt":
             codes[attribute(element, "numfmtid")] = _LITERALS_OF_A_FORMAT.sub("", attribute(element, "formatcode"))
-        elif ancestors and tag(ancestors[-1]) == "cellxfs":
-            formats[str(len(formats))] = codes.get(attribute(element, "numfmtid"), "").lower()
-    return formats
+        elif parent == "fonts":
+            struck_fonts[str(len(struck_fonts))] = _is_struck(element)
+        elif parent == "cellxfs":
+            number_format = codes.get(attribute(element, "numfmtid"), "").lower()
+            styles[str(len(styles))] = _Style(number_format, struck_fonts.get(attribute(element, "fontid"), False))
+    return styles
 
 
 def _number_text(value: float, number_format: str, epoch: datetime) -> str:
@@ -100,16 +128,35 @@ def _column_index(letters: str) -> int:
     return number - 1
 
 
+def _row_spans(sheet: Source) -> dict[int, dict[int, int]]:
+    """Return the height of each cell that is merged downwards, by its row and column."""
+    # They are listed after the rows, and a search gets there many times as fast as a parser.
+    spans: dict[int, dict[int, int]] = {}
+    tail = ""
+    for block in text_blocks(sheet, None):
+        for letters, first, last in _MERGED_RANGE.findall(tail + block):
+            if int(last) > int(first):
+                spans.setdefault(int(first), {})[_column_index(letters)] = int(last) - int(first) + 1
+        tail = block[-_LONGEST_RANGE:]
+    return spans
+
+
 class _CellReader:
     """Turns the rows of a workbook's sheets into text."""
 
-    def __init__(self, strings: _SharedStrings, formats: dict[str, str], epoch: datetime) -> None:
+    def __init__(self, strings: _SharedStrings, styles: dict[str, _Style], epoch: datetime) -> None:
         self._strings = strings
-        self._formats = formats
+        self._styles = styles
         self._epoch = epoch
 
     def _cell_text(self, cell: Element) -> str:
-        """Return what a cell shows. For a formula, that is its saved result."""
+        """Return what a cell shows, but for what is struck out."""
+        style = self._styles.get(cell.get("s", "0"), _PLAIN_STYLE)
+        in_cell_font, _, rest = self._value(cell, style.number_format).partition(_END_OF_CELL_FONT)
+        return rest if style.is_struck else in_cell_font + rest
+
+    def _value(self, cell: Element, number_format: str) -> str:
+        """Return a cell's value as text. For a formula, that is its saved result."""
         cell_type = cell.get("t", "n")
         if cell_type == "inlineStr":
             return "".join(map(_rich_text, children(cell, "is")))
@@ -120,7 +167,7 @@ class _CellReader:
         if cell_type == "s":
             return self._strings[int(value)]
         if cell_type == "n":
-            return _number_text(float(value), self._formats.get(cell.get("s", "0"), ""), self._epoch)
+            return _number_text(float(value), number_format, self._epoch)
         if cell_type == "b":
             return "TRUE" if value == "1" else "FALSE"
         return _unescape(value)
@@ -140,13 +187,15 @@ class _CellReader:
     def rows(self, sheet: Source) -> Iterator[list[str]]:
         """Yield the rows of a sheet, with an empty list for each blank one."""
         count = 0
+        spans = _row_spans(sheet)
+        merged = MergedCells()
         try:
             for row, _ in units(sheet, None, {"row"}):
                 number = int(row.get("r") or count + 1)
                 if number > MAX_ROWS:
                     raise ValueError(f"it has more than {MAX_ROWS:,} rows")
                 yield from ([] for _ in range(count + 1, number))
-                yield self._row_cells(row)
+                yield merged.fill(self._row_cells(row), spans.get(number, {}), number)
                 count = max(number, count + 1)
         except ValueError as error:
             raise UserError(f"{sheet.name} is not a sound sheet ({error}). Save the workbook again.") from error
@@ -166,7 +215,7 @@ def xlsx_sheets(members: dict[str, Source]) -> Iterator[Sheet]:
     epoch = datetime(1904, 1, 1) if starts_in_1904 else datetime(1899, 12, 30)
     with tempfile.TemporaryFile() as spool:
         strings = _SharedStrings(parts.get("sharedStrings"), spool)
-        reader = _CellReader(strings, _number_formats(parts.get("styles")), epoch)
+        reader = _CellReader(strings, _cell_styles(parts.get("styles")), epoch)
         for sheet in (element for element in elements if tag(element) == "sheet"):
             name = attribute(sheet, "name")
             part = parts.get(attribute(sheet, "id"))
