@@ -13,6 +13,11 @@ _SEPARATOR = re.compile(r"[;；؛፤|]|\s/\s")
 _SENSE_NUMBER = re.compile(r"(?:^|\s)[1-9][.)]\s")
 # The comma of "1,000" separates nothing.
 _COMMA = re.compile(r"(?<!\d),|,(?!\d)|[，、،]")
+# The ending of another form, as in "amigo, -a" and "niño/a".
+_ENDING = re.compile(r"[-~][^\W\d]{1,3}")
+_SLASHED_ENDING = re.compile(r"(?<=[^\W\d]{4})/(?:-[^\W\d]{1,5}|[^\W\d]{1,2})$")
+# As in "po s." and "Haus n. pl.".
+_PART_OF_SPEECH = re.compile(r"(?: (?:[a-z]|adj|adv|conj|interj|num|prep|pron|pl|sg|tr|intr|vt|vi)\.)+$")
 _SENTENCE_ENDS = tuple(".!?。！？؟")
 _MAX_HEADWORD_WORDS = 3
 # Each side's alternatives are paired with all of the other's, so their number needs a bound.
@@ -46,10 +51,16 @@ def _split_at_commas(own: list[str], other: list[str]) -> list[str]:
     return _distinct([part for text in own for part in _COMMA.split(text)])
 
 
+def _without_grammar(alternatives: list[str]) -> list[str]:
+    """Return the words without their parts of speech and other forms' endings. An entry for an affix stays."""
+    words = [_SLASHED_ENDING.sub("", _PART_OF_SPEECH.sub("", text)) for text in alternatives]
+    return _distinct([word for word in words if not _ENDING.fullmatch(word)] or words)
+
+
 def entry_pairs(entry: Row) -> list[Row]:
     """Return each translation in an entry as a pair: `house`, `talo; koti` gives two."""
-    sources = _alternatives(entry[0])
-    targets = _alternatives(entry[1])
-    split_sources = _split_at_commas(sources, targets)
-    split_targets = _split_at_commas(targets, sources)
+    sources = _without_grammar(_alternatives(entry[0]))
+    targets = _without_grammar(_alternatives(entry[1]))
+    split_sources = _without_grammar(_split_at_commas(sources, targets))
+    split_targets = _without_grammar(_split_at_commas(targets, sources))
     return list(product(split_sources[:MAX_ALTERNATIVES], split_targets[:MAX_ALTERNATIVES]))
