@@ -23,7 +23,7 @@ def test_markers_for_missing_text_are_dropped_and_words_that_look_like_them_are_
         ("Good morning.", "nan"),
         ("None", "Hier steht ein ganzer Satz ohne Punkt"),
     ]
-    text = [("zero", "null"), ("None", "Keine"), ("Enter a <range> here.", "Gib hier <range> ein.")]
+    text = [("zero", "null"), ("None", "Keine"), ("N/A", "k. A."), ("Enter a <range> here.", "Gib hier <range> ein.")]
     toy.write_tsv(tmp_path / "a.tsv", [*text, *missing])
     tally = Tally()
 
@@ -39,6 +39,14 @@ def test_markers_for_missing_text_are_dropped_and_words_that_look_like_them_are_
             ["Dr. J. Smith met Capt. Cook on Nov. 6 in the U.S. Senate.", "Did he pay $3.50?", "See a.org/?Q=1 now."],
         ),
         ("de", ["Am 3. Oktober kamen ca. 300 Gäste, z. B. Anna.", "„Das war schön!“", "Dann gingen alle heim."]),
+        ("hi", ["कल प्रो. एस. के. गुप्ता दिल्ली से आए।", "उनके साथ डॉ. सिंह भी थीं।"]),
+        ("bn", ["গতকাল ড. রহমান ও মো. করিম এসেছিলেন।", "তাঁরা আজ চলে গেছেন।"]),
+        ("mr", ["काल डॉ. एम. एस. पाटील आले होते.", "ते आज परत गेले."]),
+        ("gu", ["આજે ડૉ. પટેલ અહીં છે.", "તેઓ કાલે જવાના છે."]),
+        ("ta", ["நேற்று திரு. எஸ். ராமன் வந்தார்.", "அவர் இன்று சென்றார்."]),
+        ("ar", ["حضر الاجتماع أ. د. أحمد سالم أمس.", "ثم غادر المدينة."]),
+        ("ru", ["Вчера проф. Иванов пришёл в музей им. Пушкина на ул. Волхонка.", "Потом он ушёл домой."]),
+        ("th", ["เมื่อวานนี้ ดร. สมชาย มาที่ กทม. ในปี พ.ศ. 2560"]),
         ("el", ["Τι κάνεις σήμερα;", "Είμαι πολύ καλά."]),
         ("ar", ["كيف حالك اليوم؟", "أنا بخير والحمد لله."]),
         ("hi", ["यह एक अच्छी किताब है।", "मैं इसे रोज़ पढ़ता हूँ।"]),

@@ -20,7 +20,11 @@ _LONGEST_COUNTERPART = 25
 
 
 def _is_sentence(text: str) -> bool:
-    return len(text) > _LONGEST_COUNTERPART or (" " in text and text.endswith(tuple(".!?")))
+    if len(text) > _LONGEST_COUNTERPART:
+        return True
+    # German's "k. A." is an abbreviation, and translates "N/A".
+    words = text.split()
+    return len(words) > 1 and text.endswith(tuple(".!?")) and not all(word.endswith(".") for word in words)
 
 
 def lacks_text(row: Row) -> bool:
