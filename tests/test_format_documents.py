@@ -236,3 +236,12 @@ def test_equally_long_lines_without_marks_are_not_taken_for_wrapped_text(sentenc
     lines = [sentence.lower().replace(",", "").rstrip(".") for sentence in STORY]
 
     assert sentences("\n".join(lines), "corpus.txt") == lines
+
+
+def test_a_hyphen_stays_in_a_text_whose_words_are_never_broken(sentences):
+    lines = textwrap.wrap(" ".join(STORY), 60)
+    ending = ["After all these years the people of the town still have no in-", "principle objection to it."]
+
+    found = sentences("\n".join([*lines, "", *ending]), "book.txt")
+
+    assert found[-1] == "After all these years the people of the town still have no in-principle objection to it."

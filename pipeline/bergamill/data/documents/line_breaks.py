@@ -18,6 +18,8 @@ _FIRST_WORD = regex.compile(_WORD)
 _WHOLE_WORD = regex.compile(rf"{_WORD}(?:[-\u2010]{_WORD})*")
 # As the "und" of "Ein- und Ausgang".
 _AFTER_SUSPENDED_HYPHEN = regex.compile(rf"(?<=\p{{L}}- ){_WORD}")
+# Where words are not broken, fewer lines than this end in a hyphen.
+_HYPHENATED = 0.05
 _OPEN_ADDRESS = regex.compile(r"(?:https?:|www\.)(?:\S*[-/._=#?&])?$")
 _REST_OF_ADDRESS = regex.compile(r"[^\s\p{Lu}(]\S*?(?:[/_=)]|\.\w)|[^\s(]*(?:/|\.html)")
 
@@ -53,7 +55,9 @@ class LineJoiner:
         breaks = filter(None, starmap(_broken_parts, pairwise(lines)))
         leads = [self._lead_of_one_word(*parts) for parts in breaks]
         # Some typesetters break lines only at the hyphens that words have anyway.
-        self._is_hyphenated = sum(lead > 0 for lead in leads) >= sum(lead < 0 for lead in leads) / 4
+        whole_words = sum(lead > 0 for lead in leads)
+        compounds = sum(lead < 0 for lead in leads)
+        self._is_hyphenated = whole_words > compounds / 4 or (not compounds and len(leads) > _HYPHENATED * len(lines))
 
     def _lead_of_one_word(self, first: str, second: str) -> int:
         """Return how much more often the text has the parts as one word than with a hyphen between them."""
@@ -76,7 +80,7 @@ class LineJoiner:
             return line
         if parts := _broken_parts(line, following):
             return line[:-1] + self._between_parts(*parts)
-        is_inside_word = line[-1] in "-/" and line[-2:-1].strip()
+        is_inside_word = line[-1] in "-/—–" and line[-2:-1].strip()
         return line if is_inside_word else f"{line}\n"
 
     def join(self, lines: Sequence[str]) -> str:

@@ -16,7 +16,7 @@ _ITEM_NUMBER = regex.compile(r"\(?(?:\d{1,2}(?:\.\d{1,2})*[.)]|[a-z]\))\s")
 _LEADER = regex.compile(r"(?r)(?:[.·…] ?){4} ?(?:\d+|[ivxlc]+|(?:\. ?){4})$")
 _FIRST_WORD = regex.compile(rf"{UNSPACED}{{1,3}}|[^ ]+?(?={UNSPACED}| |$)")
 # In font sizes. A narrower column is one of a table.
-_NARROWEST_COLUMN = 12
+_NARROWEST_COLUMN = 11
 _LARGEST_INDENT = 4
 _SAME_SIZE = 0.07
 _PARAGRAPH_GAP = 1.25
@@ -78,7 +78,7 @@ def _runs_on(lines: Sequence[Line], index: int, spacing: float) -> bool:
         for other in lines[max(0, index - _NEIGHBOURS) : index + _NEIGHBOURS]
         if abs(other.left - line.left) < _LARGEST_INDENT * line.size and has_same_size(other, line.size)
     )
-    is_wide = line.right - line.left > _NARROWEST_COLUMN * line.size
+    is_wide = margin - line.left > _NARROWEST_COLUMN * line.size
     share_of_column = (line.right - line.left) / max(margin - line.left, 1)
     if not ends_sentence and is_wide and share_of_column > (0.6 if following.text[0].islower() else 0.9):
         return True

@@ -22,6 +22,7 @@ _OCR = "Give it a text layer with an OCR program such as OCRmyPDF, or find the f
 # A scanner may stamp its name or a number on each page.
 _FEWEST_CHARACTERS = 60
 _UNMAPPED = regex.compile(r"[\p{Co}\ufffd\x01\x03-\x08\x0e-\x1f]")
+_SIGN_WITHOUT_LETTER = regex.compile(r" \p{M}")
 _NOTE_SIZE = 0.93
 
 
@@ -91,6 +92,13 @@ def _with_footnotes_last(pages: list[list[Line]], body_size: float) -> list[Line
     return body + notes
 
 
+def _check_letters(text: str, name: str) -> None:
+    """Refuse text that has many characters of no script, or vowel signs in the order in which they are drawn."""
+    has_loose_signs = len(_SIGN_WITHOUT_LETTER.findall(text)) > max(5, 0.02 * text.count(" "))
+    if has_loose_signs or len(_UNMAPPED.findall(text)) > 0.03 * len(text):
+        raise UserError(f"{name} has fonts that do not say which letters they draw, so its text is garbled. {_OCR}")
+
+
 def pdf_paragraphs(source: Source) -> Iterator[str]:
     """Yield the paragraphs without running heads, page numbers, code and the table of contents."""
     try:
@@ -101,12 +109,11 @@ def pdf_paragraphs(source: Source) -> Iterator[str]:
             raise UserError(f"{source.name} has a password. Save it without one.") from error
         raise UserError(f"{source.name} is cut off or is not a sound PDF. Save or download it again.") from error
     sizes: Counter[float] = Counter()
-    unmapped = 0
     for page in pages:
         for line in page:
             sizes[round(line.size, 1)] += len(line.text)
-            unmapped += len(_UNMAPPED.findall(line.text))
-    if unmapped > 0.05 * sizes.total():
-        raise UserError(f"{source.name} has fonts that do not say which letters they draw, so its text is lost. {_OCR}")
+    _check_letters(" ".join(line.text for page in pages for line in page), source.name)
+    if not sizes:
+        return
     body_size = max(sizes, key=sizes.__getitem__)
     yield from paragraphs_of(_with_footnotes_last(without_running_heads(pages, body_size), body_size))

@@ -49,16 +49,24 @@ def _traits(margin: _Margin) -> set[object]:
     return traits
 
 
-def _recurring(margins: list[_Margin]) -> Iterator[_Margin]:
+def _recurring(margins: list[_Margin], body_size: float) -> Iterator[_Margin]:
     """Yield the margins that stand at a height where most of them have something in common with another."""
     by_height = defaultdict(list)
     for margin in margins:
-        by_height[round(margin.lines[0].depth / margin.lines[0].size)].append(margin)
+        by_height[round(2 * margin.lines[0].depth / body_size)].append(margin)
     for group in by_height.values():
         traits = list(map(_traits, group))
         counts = Counter(trait for own in traits for trait in own)
         if sum(any(counts[trait] > 1 for trait in own) for own in traits) > len(group) / 2:
             yield from group
+
+
+def _small_print(margins: list[_Margin], body_size: float) -> Iterator[_Margin]:
+    """Yield the margins that look like a head by themselves, for a page that has none to compare with."""
+    for margin in margins:
+        is_small = all(line.size < 0.93 * body_size and not SENTENCE_END.match(line.text) for line in margin.lines)
+        if is_small and margin.stands_apart:
+            yield margin
 
 
 def without_running_heads(pages: Sequence[list[Line]], body_size: float) -> list[list[Line]]:
@@ -69,6 +77,7 @@ def without_running_heads(pages: Sequence[list[Line]], body_size: float) -> list
         margins = [_margin(page, from_top, spacing) for page in pages if page]
         # Chapters' titles stand at one height too.
         margins = [margin for margin in margins if margin.lines[0].size < 1.3 * body_size]
-        left_out.update(id(line) for margin in _recurring(margins) for line in margin.lines)
+        heads = (_recurring if len(pages) > 1 else _small_print)(margins, body_size)
+        left_out.update(id(line) for margin in heads for line in margin.lines)
         left_out.update(id(margin.lines[0]) for margin in margins if _PAGE_NUMBER.fullmatch(margin.lines[0].text))
     return [[line for line in page if id(line) not in left_out] for page in pages]
