@@ -129,7 +129,8 @@ class PageReader:
                 continue
             for cell in _cells(words):
                 line = self._line(cell)
-                if line.text:
+                # A browser also draws a tall letter on the page before its own, where it is hidden.
+                if line.text and not SHAPED_SCRIPT.fullmatch(line.text):
                     yield (
                         line,
                         all(self._is_typewritten(min(word.start + len(word.text) // 2, stop - 1)) for word in cell),
