@@ -55,6 +55,10 @@ def test_books_are_matched_by_their_id_and_not_by_their_names(read):
         read({"en": exodus, "de": GERMAN}, "bible.[LANG]")
 
 
+def test_a_no_break_space_after_a_marker_loses_no_verse(read):
+    assert read({"en": ENGLISH.replace("v 6 ", "v\u00a06\u00a0"), "de": GERMAN}, "bible.[LANG]") == PAIRS
+
+
 def test_one_translation_is_mono_text(read):
     assert read(GERMAN, "bible.usx", languages=("de",))[:2] == [(PAIRS[0][1],), (PAIRS[1][1],)]
 

@@ -24,6 +24,8 @@ _VERSE_CATEGORIES = ("versepara", "list", None)
 _BOOK_START = re.compile(r"(?=\\id\s)")
 # It parts the chunks of unfoldingWord's texts. The parser would nest all that follows in it.
 _CHUNK_MARKER = re.compile(r"\\s5\b")
+# A word processor may put a no-break space after a marker or its number, and the parser would lose the verse.
+_MARKER = re.compile(r"\\[a-z]+\d?\s+(?:\d[\w,-]*\s)?")
 _NUMBER = re.compile(r"\d{1,3}")
 
 
@@ -80,8 +82,9 @@ def _verses(root: Element) -> Iterator[Verse]:
 
 
 def _parse_usfm(text: str, name: str) -> Element:
+    text = _MARKER.sub(lambda marker: marker[0].replace("\u00a0", " "), _CHUNK_MARKER.sub("", text))
     try:
-        return USX.fromUsfm(io.StringIO(_CHUNK_MARKER.sub("", text))).xml
+        return USX.fromUsfm(io.StringIO(text)).xml
     except Exception as error:  # The parser has no errors of its own.
         raise UserError(f"{name} is not sound USFM ({error}). Check its markers, or export it again.") from error
 
