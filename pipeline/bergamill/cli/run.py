@@ -88,7 +88,7 @@ def run(
 
     if not outcome.interrupted_by:
         return outcome.status
-    if graph:
+    if graph and DRY_RUN_OPTIONS.isdisjoint(arguments):
         slurm.cancel_jobs(graph.run_folder)
         # Slurm warns a controller so when its time is nearly up. What it was told to force has been forced by now.
         if outcome.interrupted_by == signal.SIGUSR1 and "SLURM_JOB_ID" in os.environ:

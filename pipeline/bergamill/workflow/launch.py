@@ -10,12 +10,13 @@ import tempfile
 from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from bergamill.errors import ERROR_PREFIX, NOTICE_PREFIX, UserError
 from bergamill.locations import workflow_folder
+from bergamill.runs import slurm
 from bergamill.steps import all_steps
 from bergamill.workflow import variables
 from bergamill.workflow.display import Display
@@ -108,13 +109,23 @@ def _run_snakemake(options: list[str], given_variables: dict[str, str], planning
         ):
             messages = reader.submit(_show_messages, process.stdout or process.stderr or (), display)
             # Any thread may be handed a signal, and Python heeds it only once this one runs.
+            while not received_signals and not wait([messages], _SIGNAL_SECONDS).done:
+                pass
+            if received_signals and not planning and DRY_RUN_OPTIONS.isdisjoint(options):
+                process.send_signal(WAKE_SIGNAL)
+                _cancel_cluster_jobs(graph_file)
             while not wait([messages], _SIGNAL_SECONDS).done:
-                if received_signals:
-                    process.send_signal(WAKE_SIGNAL)
+                process.send_signal(WAKE_SIGNAL)
             hidden_output = messages.result()
             status = process.wait()
         graph = Graph.model_validate_json(graph_file.read_bytes()) if graph_file.exists() else None
     return Outcome(status, graph, _complaint(hidden_output), received_signals[0] if received_signals else None)
+
+
+def _cancel_cluster_jobs(graph_file: Path) -> None:
+    """Snakemake forgets its jobs while it asks for their states, and Slurm may kill us before Snakemake has ended."""
+    with suppress(FileNotFoundError, UserError):
+        slurm.cancel_jobs(Graph.model_validate_json(graph_file.read_bytes()).run_folder)
 
 
 def _show_messages(lines: Iterable[str], display: Display) -> str:
