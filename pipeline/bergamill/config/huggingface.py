@@ -14,7 +14,7 @@ from bergamill.text.atomic import read_json
 
 # Adafactor's rate is a share of each tensor's own size, so one value suits families whose weights differ in scale.
 TUNING_OPTIONS: Tree = {
-    "learn-rate": 0.01,
+    "learn-rate": 0.003,
     "lr-warmup": 20,
     "lr-decay-inv-sqrt": 0,
     "lr-decay-linear": True,
