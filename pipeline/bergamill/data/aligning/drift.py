@@ -5,12 +5,12 @@ nothing nearby. Those are noise, and are left to the scorer.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
 
 from bergamill.data.aligning.line_evidence import LineModel, Lines
+from bergamill.data.aligning.slip import Slip
 from bergamill.text.streams import Row
 from bergamill.text.tally import Tally
 from bergamill.toolchain.jit import compiled
@@ -34,26 +34,6 @@ _MOST_LOG_ODDS = 5.0
 _SURE = 0.995
 # A slip's rows are dropped as far as there is doubt, but no further than this from where it is likely.
 _MOST_DOUBTFUL_ROWS = 30
-
-
-@dataclass
-class Slip:
-    """A stretch whose sources are translated on other lines than their own. Lines count from 1."""
-
-    first_line: int
-    last_line: int
-    # How many lines later than its source a translation mostly is.
-    offset: int
-    realigned: int
-    dropped: int
-
-    def __str__(self) -> str:
-        distance = "1 line" if abs(self.offset) == 1 else f"{abs(self.offset)} lines"
-        return (
-            f"In lines {self.first_line} to {self.last_line}, translations are {distance}"
-            f" {'below' if self.offset > 0 else 'above'} their sources."
-            f" Of those pairs, {self.realigned} were realigned and {self.dropped} dropped."
-        )
 
 
 @compiled
