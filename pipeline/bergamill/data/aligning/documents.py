@@ -8,9 +8,11 @@ from pathlib import Path, PurePath
 
 from bergamill.config.languages import closeness, language
 from bergamill.data.aligning.lattice import Box, Link
+from bergamill.data.aligning.meaning import Meaning
 from bergamill.data.aligning.model import Model
 from bergamill.data.aligning.search import find_links
 from bergamill.data.aligning.sides import Side
+from bergamill.data.scoring.encoder import Encoder
 from bergamill.data.sentences import split_sentences
 from bergamill.text.sampling import reservoir
 from bergamill.text.streams import Row
@@ -52,7 +54,8 @@ class Alignment:
 def _links(src: Side, trg: Side, named: Sequence[Box], known_pairs: Iterable[Row], encoder: Path | None) -> list[Link]:
     if not len(src.tokens.ids) or not len(trg.tokens.ids):
         return []
-    model = Model(src, trg, reservoir(known_pairs, _KNOWN_PAIRS, seed=0))
+    meaning = Meaning(src, trg, Encoder(encoder)) if encoder else None
+    model = Model(src, trg, reservoir(known_pairs, _KNOWN_PAIRS, seed=0), meaning)
     return find_links(model, [box for box in named if box.src and box.trg])
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bergamill.data.aligning.lattice import MOST_SENTENCES, SHAPES, Box, Link
+from bergamill.data.aligning.lattice import MOST_SENTENCES, SHAPES, Box, Link, run_sums
 from bergamill.data.aligning.sides import ENDINGS, Side
 
 # The usual share of each of SHAPES.
@@ -15,12 +15,6 @@ _PRIOR_LINKS = 20
 USUAL_SPREAD = 0.13
 # A translation's length strays twice as far, in variance, at this many letters as in a very long sentence.
 _SHORT = 60
-
-
-def run_sums(values: np.ndarray) -> np.ndarray:
-    """Return [values, MOST_SENTENCES, ...]: the sum of the run of each size that starts at each value."""
-    padded = np.concatenate([values, np.zeros((MOST_SENTENCES, *values.shape[1:]), values.dtype)])
-    return np.stack([padded[size : size + len(values)] for size in range(MOST_SENTENCES)], axis=1).cumsum(1)
 
 
 def _both(src: np.ndarray, trg: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -37,7 +31,7 @@ def _log_chance(lengths: np.ndarray) -> np.ndarray:
     """Return the log density of each run's log length, among the runs of its size in the same box."""
     single = np.log(lengths[:, 0])
     # A few sentences say little of the variance.
-    variance = (single.var() * len(single) + 0.3 * 3) / (len(single) + 3)
+    variance = (single.var() * len(single) + 0.3) / (len(single) + 1)
     sizes = np.arange(1, MOST_SENTENCES + 1)
     variances = np.log1p(np.expm1(variance) / sizes)
     means = single.mean() + np.log(sizes) + (variance - variances) / 2

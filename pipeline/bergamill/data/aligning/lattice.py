@@ -30,11 +30,21 @@ class Link(NamedTuple):
     probability: float
 
 
-class Gaps(NamedTuple):
-    """The scores of leaving sentences out: for the first of a run, and for each further one."""
+def run_sums(values: np.ndarray) -> np.ndarray:
+    """Return [values, MOST_SENTENCES, ...]: the sum of the run of each size that starts at each value."""
+    padded = np.concatenate([values, np.zeros((MOST_SENTENCES, *values.shape[1:]), values.dtype)])
+    return np.stack([padded[size : size + len(values)] for size in range(MOST_SENTENCES)], axis=1).cumsum(1)
 
-    first: float
-    further: float
+
+def by_shape(forward: np.ndarray, reverse: np.ndarray) -> np.ndarray:
+    """Return [sources, targets, shapes]: how well a link's sides explain each other's sentences, on average.
+
+    Each direction is [given, predicted, MOST_SENTENCES]: how well each run of given sentences explains one other.
+    """
+    a, b = (SHAPES - 1).T
+    of_targets = run_sums(forward.transpose(1, 2, 0))[:, b, a]
+    of_sources = run_sums(reverse.transpose(1, 2, 0))[:, a, b]
+    return (of_targets.transpose(2, 0, 1) + of_sources.transpose(0, 2, 1)) / 2
 
 
 @compiled
@@ -45,7 +55,7 @@ def _add(x: float, y: float) -> float:
 
 
 @compiled
-def _forward(scores: np.ndarray, first: float, further: float) -> np.ndarray:
+def _forward(scores: np.ndarray, gap: float) -> np.ndarray:
     """Return [n + 1, m + 1]: the summed scores of all paths from the first corner to each point."""
     n, m, _ = scores.shape
     total = np.full((n + 1, m + 1), NEVER)
@@ -61,28 +71,28 @@ def _forward(scores: np.ndarray, first: float, further: float) -> np.ndarray:
                     linked = _add(linked, total[i - a, j - b] + scores[i - a, j - b, shape])
             no_trg_gap = _add(linked, before_src_gap[j])
             total[i, j] = _add(no_trg_gap, before_trg_gap)
-            before_src_gap[j] = _add(linked + first, before_src_gap[j] + further)
-            before_trg_gap = _add(no_trg_gap + first, before_trg_gap + further)
+            before_src_gap[j] = _add(linked + gap, before_src_gap[j])
+            before_trg_gap = _add(no_trg_gap + gap, before_trg_gap)
     return total
 
 
-def link_probabilities(scores: np.ndarray, gaps: Gaps) -> tuple[np.ndarray, float]:
+def link_probabilities(scores: np.ndarray, gap: float) -> tuple[np.ndarray, float]:
     """Return the probability of each link, and the log odds that the box has any.
 
-    `scores` and the probabilities are [sources, targets, shapes], by a link's first sentences.
+    `scores` and the probabilities are [sources, targets, shapes], by a link's first sentences. Leaving out a run of
+    one side's sentences scores `gap` however long it is, so a box need not start or end where the translation does.
     """
     n, m, _ = scores.shape
     mirrored = np.full_like(scores, NEVER)
     fitting = [(shape, a, b) for shape, (a, b) in enumerate(SHAPES.tolist()) if a <= n and b <= m]
     for shape, a, b in fitting:
         mirrored[: n - a + 1, : m - b + 1, shape] = scores[n - a :: -1, m - b :: -1, shape]
-    before = _forward(scores, *gaps)
-    after = _forward(mirrored, *gaps)[::-1, ::-1]
+    before = _forward(scores, gap)
+    after = _forward(mirrored, gap)[::-1, ::-1]
     through = np.full_like(scores, NEVER)
     for shape, a, b in fitting:
         through[: n - a + 1, : m - b + 1, shape] = before[:-a, :-b] + after[a:, b:]
-    without_links = 2 * gaps.first + (n + m - 2) * gaps.further
-    return np.exp((through + scores - before[n, m]).clip(-50, 0)), before[n, m] - without_links
+    return np.exp((through + scores - before[n, m]).clip(-50, 0)), before[n, m] - 2 * gap
 
 
 def likely_links(probabilities: np.ndarray, box: Box, least: float) -> list[Link]:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import sparse
 
-from bergamill.data.aligning.lattice import MOST_SENTENCES, SHAPES, Box, Link
+from bergamill.data.aligning.lattice import MOST_SENTENCES, Box, Link, by_shape
 from bergamill.data.aligning.sides import MOST_WORDS, Side
 from bergamill.data.aligning.word_links import Tokens, affordable_sample, count_word_links
 from bergamill.text.streams import Row
@@ -82,16 +82,13 @@ class _Direction:
         self._unlinked = 1 - self.shares[: len(self._chance)].sum(0)
         self._lift = np.zeros(counts.shape[1])
 
-    def log_odds(self, given: range, predicted: range, shapes: np.ndarray) -> np.ndarray:
-        """Return [given, predicted, shapes]."""
+    def log_odds(self, given: range, predicted: range) -> np.ndarray:
+        """Return [given, predicted, MOST_SENTENCES]."""
         tokens = _slice(self._given, given)
         _, index, local = np.unique(tokens.ids, return_inverse=True, return_counts=True)
         rarity = (len(index) + _BACKGROUND_WORDS) / (local[index] + _BACKGROUND_WORDS * self._chance[tokens.ids])
         table = (self.shares.indptr, self.shares.indices, self.shares.data)
-        odds = _explain(tokens, _slice(self._predicted, predicted), table, self._unlinked, rarity, self._lift)
-        summed = np.pad(odds, ((0, 0), (1, MOST_SENTENCES), (0, 0))).cumsum(1)
-        m = len(predicted)
-        return np.stack([summed[:, b : b + m, a - 1] - summed[:, :m, a - 1] for a, b in shapes], axis=2)
+        return _explain(tokens, _slice(self._predicted, predicted), table, self._unlinked, rarity, self._lift)
 
 
 def _cognates(src: Side, trg: Side) -> sparse.csr_array:
@@ -144,6 +141,4 @@ class Lexicon:
 
     def log_odds(self, box: Box) -> np.ndarray:
         """Return [sources, targets, shapes]: the mean of both directions' log odds of a link against chance."""
-        forward = self.forward.log_odds(box.src, box.trg, SHAPES)
-        reverse = self.reverse.log_odds(box.trg, box.src, SHAPES[:, ::-1])
-        return (forward + reverse.transpose(1, 0, 2)) / 2
+        return by_shape(self.forward.log_odds(box.src, box.trg), self.reverse.log_odds(box.trg, box.src))

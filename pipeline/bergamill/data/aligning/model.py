@@ -1,43 +1,70 @@
 """Weigh all the evidence for a link."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from bergamill.data.aligning.form import Form
-from bergamill.data.aligning.lattice import SHAPES, Box, Gaps, Link
+from bergamill.data.aligning.lattice import SHAPES, Box, Link, link_probabilities
 from bergamill.data.aligning.lexicon import Lexicon
+from bergamill.data.aligning.meaning import Meaning
 from bergamill.data.aligning.sides import Side
 from bergamill.text.streams import Row
 
-_WEIGHTS = {"link": 0.0, "joined": 0.0, "shapes": 1.0, "lengths": 1.0, "endings": 1.0, "words": 0.6}
-GAPS = Gaps(first=-4.0, further=-0.5)
+
+class Weights(NamedTuple):
+    """What a gap, a link and each further sentence in it score, and how much each kind of evidence counts."""
+
+    gap: float
+    link: float
+    joined: float
+    shapes: float
+    lengths: float
+    endings: float
+    words: float
+    sentences: float = 0
+    pieces: float = 0
+
+
+# A search goes by plain log odds, which unrelated text seldom reaches.
+SEARCH = Weights(gap=-4, link=0, joined=0, shapes=1, lengths=1, endings=1, words=0.6, sentences=12)
+# These make known links likeliest: those of Text+Berg's dev set, and of made documents in other languages.
+_BUILT_IN = Weights(gap=-3.1, link=-0.65, joined=-0.15, shapes=0.45, lengths=0.8, endings=0.9, words=0.32)
+_ENCODER = Weights(gap=-2.7, link=-0.9, joined=-1.35, shapes=0.3, lengths=0.45, endings=1, words=0.19, pieces=1.75)
 
 
 class Model:
     """Scores the possible links between two sides, and learns from the links that are found."""
 
-    def __init__(self, src: Side, trg: Side, known_pairs: Sequence[Row]) -> None:
+    def __init__(self, src: Side, trg: Side, known_pairs: Sequence[Row], meaning: Meaning | None) -> None:
         self.src = src
         self.trg = trg
+        self.meaning = meaning
         self.lexicon = Lexicon(src, trg, known_pairs)
         self._form = Form(src, trg, [])
+        # Those of the last alignment.
+        self.weights = _BUILT_IN
 
     def learn(self, links: Sequence[Link]) -> None:
         self.lexicon.learn(links)
         self._form = Form(self.src, self.trg, links)
+        if self.meaning and links:
+            trust = self.meaning.trust(links)
+            self.weights = Weights(*(1 - trust) * np.array(_BUILT_IN) + trust * np.array(_ENCODER))
 
-    def features(self, box: Box) -> dict[str, np.ndarray]:
-        """Return each kind of evidence, in an array that broadcasts to [sources, targets, shapes]."""
-        return {
-            "link": np.ones(1),
-            "joined": SHAPES.sum(1) - 2,
-            "shapes": self._form.shapes,
-            "lengths": self._form.lengths(box),
-            "endings": self._form.endings(box),
-            "words": self.lexicon.log_odds(box),
-        }
-
-    def scores(self, box: Box) -> np.ndarray:
-        """Return [sources, targets, shapes]: the log odds of each link against chance."""
-        return np.asarray(sum(_WEIGHTS[name] * values for name, values in self.features(box).items()))
+    def probabilities(self, box: Box, weights: Weights) -> tuple[np.ndarray, float]:
+        """Return [sources, targets, shapes] for each link of a box, and the log odds that it has any."""
+        scores = (
+            weights.link
+            + weights.joined * (SHAPES.sum(1) - 2)
+            + weights.shapes * self._form.shapes
+            + weights.lengths * self._form.lengths(box)
+            + weights.endings * self._form.endings(box)
+            + weights.words * self.lexicon.log_odds(box)
+        )
+        if self.meaning and weights.sentences:
+            scores += weights.sentences * self.meaning.sentences(box)
+        if self.meaning and weights.pieces:
+            scores += weights.pieces * self.meaning.pieces(box)
+        return link_probabilities(scores, float(weights.gap))

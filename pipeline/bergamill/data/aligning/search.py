@@ -8,28 +8,31 @@ At last the boxes between the surest links are aligned in full.
 import math
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 from bergamill.data.aligning import seeds
-from bergamill.data.aligning.lattice import Box, Claims, Link, likely_links, link_probabilities
-from bergamill.data.aligning.model import GAPS, Model
+from bergamill.data.aligning.lattice import Box, Claims, Link, likely_links
+from bergamill.data.aligning.model import SEARCH, Model
 from bergamill.data.aligning.sides import Side
 
 _BOX = 40
 # A link this near a box's far edges may be cut short by them.
 _EDGE = 5
-# The log odds that a box needs for a walk to go on, and that a passage needs beyond the number of places to try.
-_GOING_ON = 4.0
+# The log odds that a box of unrelated text gets from the many ways to align it.
+_CHANCE = 5.0
+# No link counts for more, so that a shared line or two make no passage.
+_MOST_FOR_A_LINK = 5.0
+# The log odds that a passage needs, beyond those of the number of places where it could be.
 _SIGNIFICANT = 6.0
+# Those that short documents of the same name need.
+_NAMED = 3.0
 _LIKELY = 0.5
 _ANCHOR_SPACING = 16
 # How far from an anchor the last alignment looks.
 _REACH = 100
 _MOST_SEARCHES = 5
 _LEAST_PROBABILITY = 0.05
-# In a search, a long gap costs no more than a short one, and so a box need not end on the translation's path.
-_FREE_GAPS = GAPS._replace(further=0.0)
 
 
 class _Passage(NamedTuple):
@@ -40,7 +43,7 @@ class _Passage(NamedTuple):
 def _search_box(model: Model, box: Box) -> _Passage:
     if not box.src or not box.trg:
         return _Passage([], 0.0)
-    probabilities, log_odds = link_probabilities(model.scores(box), _FREE_GAPS)
+    probabilities, log_odds = model.probabilities(box, SEARCH)
     return _Passage(likely_links(probabilities, box, _LIKELY), log_odds)
 
 
@@ -56,6 +59,16 @@ def _is_clear_of_edge(sentences: range, window: range, document: range, is_forwa
     return window.start == document.start or sentences.start >= window.start + _EDGE
 
 
+def _follows(before: Link, after: Link, slack: int) -> bool:
+    return 0 <= after.src.start - before.src.stop <= slack and 0 <= after.trg.start - before.trg.stop <= slack
+
+
+def _in_runs(links: list[Link]) -> list[Link]:
+    """Return the links that touch another."""
+    touching = [pair for pair in pairwise(links) if _follows(*pair, slack=0)]
+    return list(dict.fromkeys(chain.from_iterable(touching)))
+
+
 def _walk(model: Model, seed: seeds.Seed, is_forward: bool) -> Iterator[_Passage]:
     i, j = seed
     src = model.src.document_of(i)
@@ -69,9 +82,10 @@ def _walk(model: Model, seed: seeds.Seed, is_forward: bool) -> Iterator[_Passage
             if _is_clear_of_edge(link.src, box.src, src, is_forward)
             and _is_clear_of_edge(link.trg, box.trg, trg, is_forward)
         ]
-        if log_odds < _GOING_ON or not links:
+        links = _in_runs(links)
+        if log_odds < _CHANCE or not links:
             return
-        yield _Passage(links, log_odds)
+        yield _Passage(links, min(log_odds - _CHANCE, _MOST_FOR_A_LINK * len(links)))
         i, j = (links[-1].src.stop, links[-1].trg.stop) if is_forward else (links[0].src.start, links[0].trg.start)
 
 
@@ -92,6 +106,7 @@ def _passages(model: Model, named: Sequence[Box]) -> Iterator[_Passage]:
                 yield passage
 
     yield from follow((box.src[end], box.trg[end]) for box in named for end in (0, -1))
+    yield from follow(seeds.by_meaning(model, claims))
     yield from follow(seeds.by_words(model, claims))
     yield from follow(seed for seed in seeds.by_lengths(model) if not _is_surrounded(claims.src, seed[0]))
 
@@ -116,9 +131,9 @@ def _search(model: Model, named: Sequence[Box]) -> list[Link]:
     for box in named:
         is_short = max(len(box.src), len(box.trg)) <= _BOX
         if is_short and claims.are_free(Link(*box, 0)):
-            probabilities, log_odds = link_probabilities(model.scores(box), _FREE_GAPS)
-            if log_odds + 2 * GAPS.first > 0:
-                links += filter(claims.take, likely_links(probabilities, box, _LIKELY))
+            passage = _search_box(model, box)
+            if passage.log_odds + 2 * SEARCH.gap > min(_NAMED, len(box.src) - 2):
+                links += filter(claims.take, passage.links)
     return sorted(links, key=lambda link: link.src.start)
 
 
@@ -137,7 +152,7 @@ def _goes_on(model: Model, run: list[Link], link: Link) -> bool:
     first = run[0]
     return (
         link.src.start - first.src.start < _ANCHOR_SPACING
-        and 0 < link.trg.start - first.trg.start < 2 * _ANCHOR_SPACING
+        and _follows(run[-1], link, slack=3)
         and link.src.start in model.src.document_of(first.src.start)
         and link.trg.start in model.trg.document_of(first.trg.start)
     )
@@ -168,7 +183,7 @@ def _boxes(model: Model, links: list[Link]) -> list[Box]:
 
 def _align(model: Model, boxes: list[Box]) -> list[Link]:
     """Return the likeliest links of the boxes that share no sentence."""
-    found = (likely_links(link_probabilities(model.scores(box), GAPS)[0], box, _LEAST_PROBABILITY) for box in boxes)
+    found = (likely_links(model.probabilities(box, model.weights)[0], box, _LEAST_PROBABILITY) for box in boxes)
     best_first = sorted(chain.from_iterable(found), key=lambda link: -link.probability)
     return sorted(filter(Claims(len(model.src), len(model.trg)).take, best_first), key=lambda link: link.src.start)
 

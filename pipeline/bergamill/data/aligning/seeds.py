@@ -55,6 +55,17 @@ def by_words(model: Model, claims: Claims) -> list[Seed]:
     return [(i, j) for _, i, j in sorted(seeds, reverse=True)]
 
 
+def by_meaning(model: Model, claims: Claims) -> Iterator[Seed]:
+    """Yield for some sentences the target that an encoder finds most alike. That costs little beside encoding."""
+    if not model.meaning:
+        return
+    for i in range(0, len(model.src), _VOTERS // 2):
+        if not claims.src[i]:
+            cosines = model.meaning.trg.sentences @ model.meaning.src.sentences[i]
+            if cosines.max() > model.meaning.chance:
+                yield i, int(cosines.argmax())
+
+
 def _standard_windows(side: Side) -> np.ndarray:
     windows = sliding_window_view(np.sqrt(side.lengths), _PROBE_SENTENCES)
     centred = windows - windows.mean(1, keepdims=True)

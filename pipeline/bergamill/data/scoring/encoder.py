@@ -1,9 +1,10 @@
 """A multilingual sentence encoder, such as LaBSE, for scoring pairs and for aligning documents."""
 
 import importlib.util
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -18,6 +19,9 @@ from bergamill.toolchain.model_hub import model_folder
 USUAL_ENCODER = "sentence-transformers/LaBSE"
 # A model's page often has the same weights in several formats.
 _FILES = ["*.json", "*.model", "*.txt", "*.safetensors"]
+_BATCH_SIZE = 32
+# The last two layers serve the sentence's vector, and know less of each piece.
+_PIECE_LAYER = -3
 
 
 def encoder_folder(name: str, places: Places, offline: bool = False) -> Path:
@@ -30,6 +34,11 @@ def encoder_folder(name: str, places: Places, offline: bool = False) -> Path:
     if not (folder / "modules.json").exists():
         raise UserError(f"{name} is no sentence encoder: it has no modules.json. Name one such as {USUAL_ENCODER}.")
     return folder
+
+
+def _unit(tensor: Any) -> np.ndarray:
+    vectors = tensor.float().cpu().numpy()
+    return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)
 
 
 class Encoder:
@@ -58,8 +67,29 @@ class Encoder:
 
     def encode(self, texts: Sequence[str]) -> np.ndarray:
         """Return [texts, width]: vectors of length 1."""
-        vectors = self._model.encode(list(texts), show_progress_bar=False).astype(np.float32)
-        return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+        return _unit(
+            self._model.encode(list(texts), batch_size=_BATCH_SIZE, show_progress_bar=False, convert_to_tensor=True)
+        )
+
+    def encode_pieces(self, texts: Sequence[str]) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
+        """Yield, in any order, each text's index, its vector, and [pieces, width] for its pieces. All have length 1."""
+        import torch
+        from sentence_transformers.util import batch_to_device
+
+        self._model[0].auto_model.config.output_hidden_states = True
+        by_length = sorted(range(len(texts)), key=lambda index: len(texts[index]))
+        for batch in batched(by_length, _BATCH_SIZE):
+            features = self._model.preprocess([texts[index] for index in batch])
+            with torch.inference_mode():
+                output = self._model(batch_to_device(features, self._model.device))
+            sentences = _unit(output["sentence_embedding"])
+            pieces = _unit(output["all_layer_embeddings"][_PIECE_LAYER])
+            for index, sentence, own, mask in zip(
+                batch, sentences, pieces, output["attention_mask"].cpu(), strict=True
+            ):
+                # The first and the last piece are the tokenizer's own.
+                own = own[mask.bool().numpy()]
+                yield index, sentence, own[1:-1] if len(own) > 2 else own
 
     def score(self, pairs: Sequence[Row]) -> list[float]:
         """Return the cosine of each pair's sides, or 0 if it is negative."""

@@ -1,0 +1,89 @@
+"""The evidence of a sentence encoder.
+
+Sentences' vectors find the passages. Where a link ends is decided by pieces: each gets its likeness to the most
+alike piece on the other side, as in BERTScore. So each sentence is encoded once, and no run of them is.
+"""
+
+import tempfile
+from collections.abc import Sequence
+
+import numpy as np
+
+from bergamill.data.aligning.lattice import MOST_SENTENCES, SHAPES, Box, Link, by_shape
+from bergamill.data.aligning.sides import Side
+from bergamill.data.scoring.encoder import Encoder
+from bergamill.text.tally import with_progress
+
+# Sentences that are not translations are seldom more alike than this.
+_CHANCE_COSINE = 0.5
+# Translations are at least this alike in languages that the encoder knows well.
+_TRUSTED_COSINE = 0.8
+# A piece speaks for a link if it is this much more alike than is usual.
+_PIECE_MARGIN = 0.075
+
+
+class _Vectors:
+    """A side's vectors. Those of its pieces take 50 kB a sentence, and are kept on disk."""
+
+    def __init__(self, side: Side, encoder: Encoder) -> None:
+        self._counts = np.zeros(len(side), int)
+        self._starts = np.zeros(len(side), int)
+        sentences = {}
+        written = 0
+        with tempfile.TemporaryFile() as file:
+            for index, sentence, pieces in with_progress(encoder.encode_pieces(side.texts), len(side)):
+                sentences[index] = sentence
+                self._starts[index] = written
+                self._counts[index] = len(pieces)
+                written += len(pieces)
+                file.write(pieces.astype(np.float16).tobytes())
+            file.flush()
+            self._pieces = np.memmap(file, np.float16, "r").reshape(written, -1)
+        self.sentences = np.array([sentences[index] for index in range(len(side))])
+
+    def pieces(self, sentences: range) -> tuple[np.ndarray, np.ndarray]:
+        """Return [pieces, width], and where each sentence starts in it."""
+        counts = self._counts[sentences]
+        parts = [
+            self._pieces[start : start + count] for start, count in zip(self._starts[sentences], counts, strict=True)
+        ]
+        return np.concatenate(parts, dtype=np.float32), counts.cumsum() - counts
+
+
+def _explained(likeness: np.ndarray, given_starts: np.ndarray, predicted_starts: np.ndarray) -> np.ndarray:
+    """Return [given, predicted, MOST_SENTENCES]: how alike a sentence's pieces are to those of each run."""
+    best = np.maximum.reduceat(likeness, given_starts)
+    # Most of the sentences in a box are not translations of each other.
+    best -= np.median(best) + _PIECE_MARGIN
+    padded = np.pad(best, ((0, MOST_SENTENCES), (0, 0)), "edge")
+    runs = np.stack([padded[size : size + len(best)] for size in range(MOST_SENTENCES)], axis=2)
+    return np.add.reduceat(np.maximum.accumulate(runs, axis=2), predicted_starts, axis=1)
+
+
+class Meaning:
+    """Compares the sentences of two sides by an encoder's vectors."""
+
+    def __init__(self, src: Side, trg: Side, encoder: Encoder) -> None:
+        self.src = _Vectors(src, encoder)
+        self.trg = _Vectors(trg, encoder)
+        # In a language that the encoder hardly knows, all sentences are alike.
+        sources, targets = (side.sentences[:: 1 + len(side.sentences) // 300] for side in (self.src, self.trg))
+        cosines = sources @ targets.T
+        self.chance = max(_CHANCE_COSINE, float(cosines.mean() + 3 * cosines.std()))
+
+    def trust(self, links: Sequence[Link]) -> float:
+        """Return how well the encoder knows the languages, from 0 to 1, by how alike it finds the linked sentences."""
+        cosines = [(self.src.sentences[link.src] @ self.trg.sentences[link.trg].T).max() for link in links]
+        return float(np.interp(np.median(cosines), (_CHANCE_COSINE, _TRUSTED_COSINE), (0, 1)))
+
+    def sentences(self, box: Box) -> np.ndarray:
+        """Return [sources, targets, shapes]: how much more alike than by chance two single sentences are."""
+        cosines = self.src.sentences[box.src] @ self.trg.sentences[box.trg].T
+        return (cosines - self.chance).clip(min=0)[:, :, None] * (SHAPES.sum(1) == 2)
+
+    def pieces(self, box: Box) -> np.ndarray:
+        """Return [sources, targets, shapes]: the summed likeness of a link's pieces."""
+        src, src_starts = self.src.pieces(box.src)
+        trg, trg_starts = self.trg.pieces(box.trg)
+        likeness = src @ trg.T
+        return by_shape(_explained(likeness, src_starts, trg_starts), _explained(likeness.T, trg_starts, src_starts))
