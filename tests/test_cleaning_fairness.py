@@ -73,6 +73,7 @@ def test_numbers_may_be_spelled_out_where_the_corpus_does_so():
 
     assert verdict("qaa", sample[0]) == "numbers"
     assert verdict("qaa", sample[0], sample) == "kept"
+    assert verdict("qaa", sample[0], [*sample, *(row[::-1] for row in sample)]) == "numbers"
     assert verdict("qaa", (sample[0][0], "Bolu dafi gemo."), sample) == "numbers"
     assert verdict("qaa", (sample[0][0], "Bolu dafi gemo hiku 1875."), sample) == "numbers"
 
@@ -97,6 +98,7 @@ def test_a_missing_currency_counts_only_where_its_name_is_known():
     ("code", "src", "trg", "rule"),
     [
         ("qaa", "Nigerian senate sends Lagos budget to Abuja", "Bolu dafi gemo hiku wexa yol", "kept"),
+        ("hu", "a rise of 20%", "20 %-os emelkedés", "kept"),
         ("de", "Gender", "Geschlecht", "kept"),
         (
             "qaa",
@@ -129,6 +131,14 @@ def test_a_missing_currency_counts_only_where_its_name_is_known():
 )
 def test_each_rule_in_other_languages(code, src, trg, rule):
     assert verdict(code, (src.strip(), trg.strip())) == rule
+
+
+def test_a_close_language_gets_no_benefit_of_the_doubt_in_a_corpus_that_has_much_of_it():
+    pidgin = "Dem don tok say di pikin no go fit waka go skool bikos im belle dey pain am."
+    row = ("Nigerian senate sends Lagos budget to Abuja", "Bolu dafi gemo hiku wexa yol")
+
+    assert verdict("qaa", row, [row] * 5) == "kept"
+    assert verdict("qaa", row, [(pidgin, "Bolu dafi gemo hiku wexa yol " * 2)] * 5) == "language"
 
 
 def test_a_copy_stays_where_the_corpus_shows_that_the_languages_share_most_words():

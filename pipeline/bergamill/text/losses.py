@@ -15,7 +15,10 @@ _CAUSES = {
     "empty": ("are empty", _CHECK_THE_READING),
     "missing-text": ("have a marker in the place of their text", _CHECK_THE_READING),
     "length": ("have too few or too many words", "The limits are `min-words` and `max-words` under `cleaning`."),
-    "encoding": ("have lost characters, or are in Zawgyi", "Export the text again from its source, as Unicode."),
+    "encoding": (
+        "have lost characters, or are in Zawgyi",
+        "Export the text again as Unicode, or convert Zawgyi with ICU's `uconv -x Zawgyi-my`.",
+    ),
     "letters": (
         "have too few letters of their language's script",
         "If it is written in another script, name that in the language's code, as in sr-Latn.",

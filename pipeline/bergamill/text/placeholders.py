@@ -40,8 +40,8 @@ _PLACEHOLDER = "|".join(
         r"\{(?: ?\w[\w.\[\]-]{0,60} ?)?(?:![rsa])?(?::[^{}]{0,30}|, ?(?:-?\d|number|date|time)[^{}]{0,30})?\}",
         rf"%(?:\(\w[\w.-]*\)|<\w+>|\d{{1,2}}\$){_PRINTF_FORMAT}",  # %(name)s, %<name>s, %1$s
         r"%[A-Z][A-Z0-9_]{2,}%|\$[A-Za-z]\w+\$|\$\([A-Za-z]\w*\)",  # %NAME%, $name$, $(name)
-        # After a digit it is a percentage with an ending, as in German's 100%ig.
-        rf"(?<!\d)%{_PRINTF_FORMAT}",
+        # After a digit it is a percentage with an ending, as in German's 100%ig and Hungarian's 20 %-os.
+        rf"(?<!\d)(?!(?<=\d )%-[a-z]{{2}})%{_PRINTF_FORMAT}",
     ]
 )
 _PLACEHOLDER = f"(?a:{_PLACEHOLDER})"

@@ -26,14 +26,7 @@ _NEIGHBOURS = (
 )
 _ALIASES = {"cnr": "sr", "hbs": "sr"}
 # Top labels alone would cost about 5% of good short lines, so a verdict needs this much certainty.
-_CERTAINTY = 0.5
-# A few words are often as likely in another language: `Ella va a barrer.` is taken for Catalan.
-_SHORT_TEXT_BYTES = 50
-_CERTAINTY_WHEN_SHORT = 0.8
-# A close language wins by a little on many good lines: English about Nigeria looks like Pidgin, and Xhosa like Zulu.
-_LOG_ODDS_WHEN_CLOSE = 3
-_FEWEST_PLAIN_WORDS = 3
-_MARKS = ".,;:!?()\"'“”„«»"
+CERTAINTY = 0.5
 # How many rows a dataset as a whole is judged by.
 SAMPLE_ROWS = 500
 
@@ -47,7 +40,7 @@ def accepted_labels(code: str) -> frozenset[str]:
     return frozenset(own.union(*neighbours))
 
 
-def _close_labels(code: str) -> set[str]:
+def labels_close_to(code: str) -> set[str]:
     return {close for label in accepted_labels(code) for close in language_model.close_labels()[label]}
 
 
@@ -56,7 +49,7 @@ def are_close(first: str, second: str) -> bool:
     if language(first).base == language(second).base:
         return True
     return any(
-        not accepted_labels(one).isdisjoint(accepted_labels(other) | _close_labels(other))
+        not accepted_labels(one).isdisjoint(accepted_labels(other) | labels_close_to(other))
         for one, other in ((first, second), (second, first))
     )
 
@@ -69,60 +62,20 @@ class LanguageFault(NamedTuple):
     description: str
 
 
-def _encode(texts: Iterable[str]) -> list[bytes]:
+def encode(texts: Iterable[str]) -> list[bytes]:
     return [unicodedata.normalize("NFC", text.lower() if text.isupper() else text).encode() for text in texts]
-
-
-def _classify(texts: Iterable[str]) -> tuple[np.ndarray, np.ndarray]:
-    return language_model.classify(_encode(texts))
 
 
 def clear_languages(texts: Iterable[str]) -> list[str | None]:
     """Return each text's language, or None where the text is too short or too mixed to tell."""
-    best, certainty = _classify(texts)
+    best, certainty = language_model.classify(encode(texts))
     names = [*language_model.labels(), None]
-    best[certainty < _CERTAINTY] = names.index(None)
+    best[certainty < CERTAINTY] = names.index(None)
     return [names[index] for index in best.tolist()]
 
 
-def _mask_of(labels: Collection[str]) -> np.ndarray:
+def mask_of(labels: Collection[str]) -> np.ndarray:
     return np.array([label in labels for label in language_model.labels()])
-
-
-def _without_shared_names(text: str, other: str) -> str:
-    shared = {word.strip(_MARKS) for word in other.split() if not word.islower()}
-    return " ".join(word for word in text.split() if word.strip(_MARKS) not in shared)
-
-
-def _without_capitalised_words(text: str) -> str:
-    words = [word for word in text.split() if not word.istitle()]
-    # A title has too few other words to judge it by.
-    return " ".join(words) if len(words) >= _FEWEST_PLAIN_WORDS else text
-
-
-def _pass_second_look(texts: Sequence[str], others: Sequence[str], code: str) -> np.ndarray:
-    """Return for texts that seem to be in another language, whether a close one or their names explain that."""
-    is_accepted = _mask_of(accepted_labels(code))
-    is_close = _mask_of(_close_labels(code))
-    odds = language_model.log_odds(_encode(texts))
-    odds_without_names = language_model.log_odds(_encode(map(_without_capitalised_words, texts)))
-    own_odds = np.maximum(odds, odds_without_names)[:, is_accepted].max(axis=1)
-    passed = is_close[odds.argmax(axis=1)] & (own_odds > -_LOG_ODDS_WHEN_CLOSE)
-    best, certainty = _classify(map(_without_shared_names, texts, others))
-    return passed | (is_accepted[best] & (certainty >= _CERTAINTY))
-
-
-def may_be_in(texts: Sequence[str], others: Sequence[str], code: str) -> list[bool]:
-    """Return for each text whether it can be in a language. `others` are the translations, or empty strings."""
-    best, certainty = _classify(texts)
-    passed = _mask_of(accepted_labels(code))[best] | (certainty < _CERTAINTY)
-    for index in np.flatnonzero(~passed & (certainty < _CERTAINTY_WHEN_SHORT)).tolist():
-        passed[index] = len(texts[index].encode()) < _SHORT_TEXT_BYTES
-    if doubtful := np.flatnonzero(~passed).tolist():
-        passed[doubtful] = _pass_second_look(
-            [texts[index] for index in doubtful], [others[index] for index in doubtful], code
-        )
-    return passed.tolist()
 
 
 def in_likely_languages(rows: Sequence[Row], codes: tuple[str, ...]) -> list[bool]:
@@ -130,8 +83,8 @@ def in_likely_languages(rows: Sequence[Row], codes: tuple[str, ...]) -> list[boo
     likely = np.ones(len(rows), bool)
     for side, code in enumerate(codes):
         if accepted_labels(code):
-            best, _ = _classify(row[side] for row in rows)
-            likely &= _mask_of(accepted_labels(code))[best]
+            best, _ = language_model.classify(encode(row[side] for row in rows))
+            likely &= mask_of(accepted_labels(code))[best]
     return likely.tolist()
 
 

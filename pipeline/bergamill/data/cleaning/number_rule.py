@@ -205,7 +205,11 @@ class NumberRule:
         both_ways = (pairs, [(second, first) for first, second in pairs])
         self._scale_words = list(map(_learn_scale_words, both_ways))
         self._copies_separators = _copies_separators(pairs)
-        self._spells_out = [self._has_words_for_numbers(each, column) for column, each in enumerate(both_ways)]
+        # Wolof's translators spell out even long numbers. Misaligned pairs look like that too, but in both directions.
+        first, second = (self._lacks_digits(each, column) for column, each in enumerate(both_ways))
+        self._spells_out = [
+            _is_habit(own) and sum(own) > 2 * sum(other) for own, other in ((first, second), (second, first))
+        ]
 
     def _has_scale_word(self, text: str, column: int) -> bool:
         words = self._scale_words[column]
@@ -225,15 +229,13 @@ class NumberRule:
     def _has_room_for_words(self, side: _Side, other: _Side, column: int) -> bool:
         return len(side.text) >= _SPELLED_OUT_LENGTH * self._usual_ratios[column] * len(other.text)
 
-    def _has_words_for_numbers(self, pairs: Sequence[tuple[_Side, _Side]], column: int) -> bool:
-        """Say whether this column's translators spell out even long numbers, as Wolof's do."""
-        return _is_habit(
-            [
-                not side.numbers and self._has_room_for_words(side, other, column)
-                for side, other in pairs
-                if not all(map(_is_short, other.numbers))
-            ]
-        )
+    def _lacks_digits(self, pairs: Sequence[tuple[_Side, _Side]], column: int) -> list[bool]:
+        """Return for each pair with a long number on its second side, whether the first may have it in words."""
+        return [
+            not side.numbers and self._has_room_for_words(side, other, column)
+            for side, other in pairs
+            if not all(map(_is_short, other.numbers))
+        ]
 
     def _has_relabelled_unit(self, src: str, trg: str) -> bool:
         if not self._measures[0].has_imperial(src) and not self._measures[1].has_imperial(trg):

@@ -15,8 +15,8 @@ from bergamill.text.streams import Row
 _URL = re.compile(r"(?:https?://|www\.)[!#-&*-;=?-Z_a-z~]*[\w/]", re.ASCII)
 # A character of Chinese, Japanese or Korean says about as much as this many letters.
 _LETTERS_PER_CHARACTER = 2.5
-# One word may take a few to translate, so the longer side may have this many characters more than the ratio allows.
-_SPARE_CHARACTERS = 20
+# One word may take a few to translate, so a side may always be this many characters longer than the other.
+_SPARE_CHARACTERS = 25
 # A corpus's usual ratio is learnt from this many pairs or more, and is within this factor of its scripts' own.
 _FEWEST_PAIRS = 100
 _MOST_UNUSUAL = 2
@@ -33,7 +33,8 @@ def _check_word_ratio(sources: Texts, targets: Texts, most: float, usual: float)
     """Pass a pair by its ratio of characters or by that of words, which compounds and suffixes upset."""
     src = np.fromiter(map(len, sources), np.float64, len(sources)) / usual**0.5
     trg = np.fromiter(map(len, targets), np.float64, len(targets)) * usual**0.5
-    passed = np.maximum(src, trg) <= most * np.minimum(src, trg) + _SPARE_CHARACTERS
+    shorter = np.minimum(src, trg)
+    passed = np.maximum(src, trg) <= np.maximum(most * shorter, shorter + _SPARE_CHARACTERS)
     for index in np.flatnonzero(~passed).tolist():
         passed[index] = 1 / most <= (sources[index].count(" ") + 1) / (targets[index].count(" ") + 1) <= most
     return passed.tolist()

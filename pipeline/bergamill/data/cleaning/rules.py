@@ -49,7 +49,8 @@ class Rules:
             skipped = set(map(str, side.limits.skip))
             if column == 0 and self._source_script:
                 skipped.add("script")
-            rules += [_Rule(name, column, check) for name, check in side.checks() if name not in skipped]
+            checks = list(side.checks([row[column] for row in sample]))
+            rules += [_Rule(name, column, check) for name, check in checks if name not in skipped]
         # The share of a usual target that repeats its source. It is None where that says nothing.
         self.copied_share = None
         if len(sides) == 2:

@@ -12,6 +12,7 @@ import regex
 from bergamill.config.data_options import Limits
 from bergamill.config.languages import language
 from bergamill.data.cleaning import chinese, encoding, identification
+from bergamill.data.cleaning.language_rule import LanguageRule
 from bergamill.text.character_sets import CharacterSet
 from bergamill.text.locales import base_language
 from bergamill.text.placeholders import blank_verbatim
@@ -134,7 +135,7 @@ class SideRules:
         self.language = language(code)
         self.limits = limits
 
-    def checks(self) -> Iterator[tuple[str, Check]]:
+    def checks(self, sample: Texts) -> Iterator[tuple[str, Check]]:
         """Yield each rule that can judge the language, with its name. Warn of those that cannot."""
         skip = self.limits.skip
         code = self.language.code
@@ -154,7 +155,7 @@ class SideRules:
             yield "script", self._has_right_script
         if "language" not in skip:
             if identification.accepted_labels(code):
-                yield "language", self._has_right_language
+                yield "language", LanguageRule(code, sample)
             else:
                 log.warning("The language identifier does not know %s, so the language rule does not check it.", code)
 
@@ -174,6 +175,3 @@ class SideRules:
         # OpenCC knows Mandarin. Cantonese has common characters that it takes for simplified ones.
         allowance = 0 if base_language(self.language.code) == "zh" else _FOREIGN_CHARACTERS_IF_NOT_MANDARIN
         return [chinese.is_in_script(text, self.language.script, allowance) for text in texts]
-
-    def _has_right_language(self, texts: Texts, others: Texts) -> list[bool]:
-        return identification.may_be_in(texts, others, self.language.code)

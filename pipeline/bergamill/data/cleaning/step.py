@@ -73,7 +73,8 @@ def _clean_block(block: bytes, rules: Rules, settings: CleanSettings) -> tuple[b
     return block_of(kept), tally
 
 
-def _learn_rules(settings: CleanSettings, sample: list[Row]) -> Rules:
+def learn_rules(settings: CleanSettings, sample: Sequence[Row]) -> Rules:
+    """Return the rules for the dataset that `sample` is from, and tell the user what it shows."""
     if settings.is_dictionary:
         limits = tuple(map(_DICTIONARY_LIMITS.applied_to, settings.limits))
         settings = settings.model_copy(update={"limits": limits})
@@ -139,7 +140,7 @@ def run(*, settings: CleanSettings, text: Path, cleaned: Path, stats: Path, thre
         _leave_out_whole(settings, fault, text, cleaned, tally)
     else:
         if settings.opuscleaner_filters is None or settings.is_dictionary:
-            tally = _clean_with_rules(settings, _learn_rules(settings, sample), text, cleaned, threads)
+            tally = _clean_with_rules(settings, learn_rules(settings, sample), text, cleaned, threads)
         else:
             opuscleaner.clean(settings, text, cleaned, tally, threads)
         warn_of_losses(f"Cleaning {settings.key}", tally.counts)
