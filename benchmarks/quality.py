@@ -1,4 +1,4 @@
-"""TED talks, cleaning, scoring, alignment, segmenters and more runs: python -m benchmarks.quality"""
+"""TED talks, scoring, alignment, segmenters and more runs: python -m benchmarks.quality"""
 
 import argparse
 import random
@@ -16,9 +16,7 @@ from benchmarks.ted import ted
 from bergamill.align.eflomal import Aligner
 from bergamill.align.links import Link
 from bergamill.align.spans import LinkedPair, Side
-from bergamill.config.data_options import Limits
-from bergamill.config.settings import AlignSettings, CleanSettings
-from bergamill.data.cleaning.rules import Rules
+from bergamill.config.settings import AlignSettings
 from bergamill.data.scoring.builtin import Scorer
 from bergamill.text.streams import Row, one_line, write_rows
 from bergamill.vocab.segmentation import boundary_scores, segment
@@ -29,18 +27,6 @@ Gold = tuple[Row, set[Link], set[Link]]
 
 def _tatoeba(code: str) -> list[Row]:
     return [(one_line(row[0]), one_line(row[1])) for row in rows(f"tatoeba/en-{code}.tsv.gz") if len(row) > 1]
-
-
-def survival() -> None:
-    corpora: list[tuple[str, str, Sequence[Row]]] = [
-        (f"FLORES {part}", code, pairs(f"flores/{part}.{{}}.gz", ("en", code)))
-        for part in ("dev", "devtest")
-        for code in ("de", "fi", "ja", "ru", "tr", "zh")
-    ]
-    for name, code, text in [*corpora, *(("Tatoeba", code, _tatoeba(code)) for code in ("de", "fi", "ja", "zh"))]:
-        settings = CleanSettings(key=name, languages=("en", code), limits=(Limits(), Limits()))
-        kept, _ = Rules(settings)(text)
-        show(f"Cleaning keeps of {name}, {code}", f"{len(kept) / len(text):.1%}")
 
 
 def _area_under_curve(scores: np.ndarray, labels: np.ndarray) -> float:
@@ -129,7 +115,7 @@ def statemorph_speed() -> None:
 
 
 def main() -> None:
-    quick = (survival, scoring, alignment, morphology, statemorph_speed)
+    quick = (scoring, alignment, morphology, statemorph_speed)
     # These take five hours together.
     whole_runs = (budget.low_resource, budget.related_languages, budget.more_time)
     parts = {part.__name__: part for part in (ted, *quick, *whole_runs)}
