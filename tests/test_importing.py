@@ -86,6 +86,11 @@ def test_splitting_loses_nothing_but_spaces(text, code):
     assert "".join(sentences).replace(" ", "") == text.replace(" ", "")
 
 
+def test_a_short_sentence_stays_with_its_neighbour_unless_it_is_asked_for():
+    assert split_sentences("Yes. We are late.", "en") == ["Yes. We are late."]
+    assert split_sentences("Yes. We are late.", "en", shortest=0) == ["Yes.", "We are late."]
+
+
 def test_an_escape_hides_no_boundary(tmp_path):
     (tmp_path / "a.txt").write_text("He said &quot;good day.&quot;&nbsp;Then he went home.\n")
 

@@ -136,9 +136,12 @@ def may_hold_several(text: str) -> bool:
     return _FINAL_MARK.search(text) is not None or (len(text) > _SURELY_SHORT and _size(text) > _LONGEST_SENTENCE)
 
 
-def split_sentences(text: str, code: str) -> list[str]:
-    """Return the sentences of one line of text in the language with this code. No character but spaces is lost."""
+def split_sentences(text: str, code: str, *, shortest: int = _SHORTEST_SENTENCE) -> list[str]:
+    """Return the sentences of one line of text in the language with this code. No character but spaces is lost.
+
+    A sentence of fewer bytes than `shortest` stays with its neighbour.
+    """
     if not may_hold_several(text):
         return [text]
-    sentences = _join_short(_icu_sentences(text, code), _SHORTEST_SENTENCE)
+    sentences = _join_short(_icu_sentences(text, code), shortest)
     return [piece.strip() for sentence in sentences for piece in _cut_if_long(sentence, code)]
