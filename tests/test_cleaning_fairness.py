@@ -1,6 +1,8 @@
 """Cleaning keeps what translators rightly do in other languages and corpora, and still drops what is wrong."""
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from bergamill.config.data_options import Limits
 from bergamill.config.settings import CleanSettings
@@ -197,3 +199,33 @@ def test_running_numbers_on_one_side_are_stripped(form):
 )
 def test_numbers_that_are_part_of_the_text_stay(rows):
     assert rules("de", rows)(rows)[0] == rows
+
+
+PIECES = [
+    "0",
+    "7",
+    "2013",
+    "9" * 40,
+    ",",
+    ".",
+    " ",
+    " ",
+    "- ",
+    " miles ",
+    " km ",
+    "°F",
+    "平成",
+    "พ.ศ. ",
+    " lakh ",
+    "May ",
+    "Ã¼",
+    "word ",
+]
+NUMERIC_TEXT = st.lists(st.sampled_from(PIECES), max_size=12).map(lambda pieces: " ".join("".join(pieces).split()))
+
+
+@given(st.lists(st.tuples(NUMERIC_TEXT, NUMERIC_TEXT), max_size=6), st.sampled_from(["am", "de", "fa", "ja", "qaa"]))
+def test_the_rules_learn_from_any_rows_and_count_them_all(rows, code):
+    settings = CleanSettings(key="a", languages=("en", code), limits=(Limits(skip=("letters", "ratio")),) * 2)
+
+    assert Rules(settings, rows)(rows)[1].total() == len(rows)

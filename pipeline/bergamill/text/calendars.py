@@ -48,7 +48,7 @@ def spelled_out_years(text: str) -> set[Decimal]:
 
 def is_same_year(gregorian: Decimal, local: Decimal, language: str, script: str) -> bool:
     """Say whether `local` is that year in a calendar that speakers of the language use."""
-    if not 1000 <= gregorian < 2200 or gregorian % 1 or local % 1:
+    if not 1000 <= gregorian < 2200 or not 0 < local < 3000 or gregorian % 1 or local % 1:
         return False
     if local - gregorian in _YEARS_AHEAD.get(likely_country(language), ()):
         return True

@@ -79,7 +79,7 @@ def _pattern(units: tuple[Unit, ...], language: str) -> re.Pattern[str]:
     """Return a pattern for a number and its unit. A long name may have an ending."""
     names = sorted(_units_by_name(units, language), key=len, reverse=True)
     choices = [re.escape(name) + ("(?![a-zà-ӿ])" if len(name) <= 4 else "") for name in names]
-    return re.compile(rf"(\d[\d.,]*+)[\s-]?(?i:({'|'.join(choices)}))")
+    return re.compile(rf"(\d[\d.,]{{0,15}}+)[\s-]?(?i:({'|'.join(choices)}))")
 
 
 class Measures:

@@ -67,7 +67,7 @@ def _speller(language: str) -> MessageFormat | None:
 def _spelled_out(value: Decimal, language: str) -> list[str]:
     """Return the words for a whole number by ICU's rules, which cover about 90 languages."""
     speller = _speller(language)
-    if speller is None or value % 1 or not 0 < value < 10**12:
+    if speller is None or not 0 < value < 10**12 or value % 1:
         return []
     return speller.format({"number": int(value)}).replace("\u00ad", " ").replace("-", " ").split()
 

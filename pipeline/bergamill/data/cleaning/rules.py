@@ -12,6 +12,8 @@ from bergamill.text.tally import KEPT, Tally
 
 # The other rules cannot take an empty text. The identifier is the slowest, so it sees only what is left.
 _PRIORITIES = {"empty": -1, "language": 1, "copy": 2}
+# A longer row is no sentence, and would only slow the learning.
+_LONGEST_SAMPLE_ROW = 4000
 
 
 class _Rule(NamedTuple):
@@ -37,6 +39,7 @@ class Rules:
         if settings.has_source and first.language.script in chinese.SCRIPTS and "script" not in first.limits.skip:
             self._source_script = first.language.script
 
+        sample = [row for row in sample if sum(map(len, row)) <= _LONGEST_SAMPLE_ROW]
         self._mends_encoding = ["encoding" not in side.limits.skip for side in sides]
         self.running_numbers = []
         if not any("numbers" in side.limits.skip for side in sides):
