@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel
 
-from bergamill.data.aligning.drift import Slip
+from bergamill.data.aligning.slip import Slip
 
 
 class LinkedDocuments(BaseModel):
