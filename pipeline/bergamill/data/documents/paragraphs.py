@@ -68,7 +68,9 @@ def _runs_on(lines: Sequence[Line], index: int, spacing: float) -> bool:
         return True
     ends_sentence = bool(SENTENCE_END.match(line.text)) and not line.text.endswith(("http:", "https:"))
     is_just_below = step is not None and 0 < step < _PARAGRAPH_GAP * spacing
-    if is_just_below and following.left > line.left + _LARGEST_INDENT * line.size * 2:
+    # Such a line is in another cell of a table.
+    is_aside = following.left > line.left + 2 * _LARGEST_INDENT * line.size or following.right < line.left - line.size
+    if is_just_below and is_aside:
         return False
     # What is not just below may be in the next column, on the next page, or past a picture.
     if not is_just_below and (ends_sentence or (step is not None and step > 0)):
