@@ -72,9 +72,11 @@ def decoding_memory(config: Config) -> Amount:
 
 
 def importing_resources(config: Config) -> Resources:
+    has_encoder = any(options.encoder for options in config.dataset_options.values())
+    memory = Amount(4000 if has_encoder else 1000)
     if config.needs_gpu:
-        return Resources(disk_mb=Amount(50000), runtime=Amount(720))
-    return Resources(disk_mb=Amount(2000), runtime=Amount(60))
+        return Resources(mem_mb=memory, disk_mb=Amount(50000), runtime=Amount(720))
+    return Resources(mem_mb=memory, disk_mb=Amount(2000), runtime=Amount(720 if has_encoder else 60))
 
 
 def decoding_resources(config: Config) -> Resources:
