@@ -58,11 +58,11 @@ def _uncased_last_word(text: str) -> str:
     return word[0] if word else ""
 
 
-def _is_uncased_abbreviation(word: str, segment: str, following: str, text: str) -> bool:
+def _is_uncased_abbreviation(word: str, segment: str, following: str, has_own_stop: bool) -> bool:
     """Say whether a word before a stop is an initial or a title, in a script that has no capitals to show it."""
     syllables = len(_SYLLABLE.findall(word))
     # Thai has stops only in abbreviations.
-    if _THAI.match(word) or (syllables <= _LONGEST_UNCASED_ABBREVIATION and _OWN_FULL_STOP.search(text)):
+    if _THAI.match(word) or (syllables <= _LONGEST_UNCASED_ABBREVIATION and has_own_stop):
         return True
     if syllables > 2 or word in _SHORT_COPULAS:
         return False
@@ -73,9 +73,9 @@ def _is_uncased_abbreviation(word: str, segment: str, following: str, text: str)
     return segment.startswith(word) or (next_word.endswith(".") and len(_SYLLABLE.findall(next_word[:-1])) <= 2)
 
 
-def _is_doubtful_end(segment: str, following: str, text: str) -> bool:
+def _is_doubtful_end(segment: str, following: str, has_own_stop: bool) -> bool:
     if not following.isspace() and (word := _uncased_last_word(segment)):
-        return not segment[-1].isspace() or _is_uncased_abbreviation(word, segment, following, text)
+        return not segment[-1].isspace() or _is_uncased_abbreviation(word, segment, following, has_own_stop)
     # As in "ca. 3000" and "Nov. 6".
     if segment.endswith(". ") and following[0].isdigit() and len(segment.split()[-1]) <= _LONGEST_ABBREVIATION:
         return True
@@ -98,7 +98,7 @@ def _join_doubtful(segments: Sequence[str], is_doubtful: Callable[[str, str], bo
 def _icu_sentences(text: str, code: str) -> Iterator[str]:
     # ICU's own lists of abbreviations would take 50 times as long, since they are loaded for each text.
     segments = list(SentenceBreaker(text, language(code).base))
-    return _join_doubtful(segments, partial(_is_doubtful_end, text=text))
+    return _join_doubtful(segments, partial(_is_doubtful_end, has_own_stop=bool(_OWN_FULL_STOP.search(text))))
 
 
 def _join_short(pieces: Iterable[str], shortest: int) -> list[str]:
@@ -116,14 +116,14 @@ def _join_short(pieces: Iterable[str], shortest: int) -> list[str]:
     return joined
 
 
-def _is_doubtful_cut(piece: str, following: str, text: str) -> bool:
-    return piece.endswith(". ") and bool(following) and _is_doubtful_end(piece, following, text)
+def _is_doubtful_cut(piece: str, following: str, has_own_stop: bool) -> bool:
+    return piece.endswith(". ") and bool(following) and _is_doubtful_end(piece, following, has_own_stop)
 
 
 def _cut_if_long(sentence: str, code: str) -> list[str]:
     if _size(sentence) <= _LONGEST_SENTENCE:
         return [sentence]
-    is_doubtful = partial(_is_doubtful_cut, text=sentence)
+    is_doubtful = partial(_is_doubtful_cut, has_own_stop=bool(_OWN_FULL_STOP.search(sentence)))
     pieces = list(_join_doubtful(_AFTER_MARK.split(sentence), is_doubtful))
     if len(pieces) == 1 and not language(code).has_spaces:
         # Such scripts put a space where a sentence or a clause ends.
