@@ -183,13 +183,16 @@ def find_numbers(text: str, language: str = "") -> list[Number]:
             # Burmese's zero is often typed for the letter that looks the same.
             continue
         readings = _readings(match[0], decimal_sign)
-        if (half_day := _HALF_DAY.match(text, end)) and readings[-1][0] <= 12:
-            readings = (*readings, _on_24_hour_clock(readings[-1], half_day[1]))
         if decimal_sign == "," and "." in match[0] and (date := _DAY_AND_MONTH.match(text, start)):
             readings = (*readings, tuple(map(Decimal, date.groups())))
         if has_era and (year := calendars.era_year(readings[0][0], text, start)):
             # A translation may keep the era, as in `Heisei 21`. But พ.ศ. 2016 is a year that was not converted.
             readings = ((year,),) if 1900 <= readings[0][0] < 2100 else ((year,), *readings)
+        if not text[end : end + 2].lstrip()[:1].isalpha():
+            numbers.append(Number(match[0], start, end, readings))
+            continue
+        if (half_day := _HALF_DAY.match(text, end)) and readings[-1][0] <= 12:
+            readings = (*readings, _on_24_hour_clock(readings[-1], half_day[1]))
         if rest := _MYRIADS.match(text, end):
             numbers.append(_in_myriads(match, rest, readings))
             continue

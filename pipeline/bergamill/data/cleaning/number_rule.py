@@ -86,7 +86,7 @@ def _is_spelled_out(value: Decimal, side: _Side) -> bool:
 
 def _are_one_period(first: Decimal, second: Decimal) -> bool:
     """Say whether one value is a year and the other its short form or century: the 1960s, the 60s, the 20th."""
-    short, year = sorted((first, second))
+    short, year = (first, second) if first < second else (second, first)
     if not 1000 <= year < 2100:
         return False
     return short == year % 100 or (year % 10 == 0 and short == year // 100 + 1)

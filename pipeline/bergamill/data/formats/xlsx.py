@@ -10,7 +10,6 @@ from functools import lru_cache
 from typing import IO, NamedTuple
 from xml.etree.ElementTree import Element
 
-from bergamill.data.formats.lines import text_blocks
 from bergamill.data.formats.sheets import MAX_ROWS, MergedCells, Sheet
 from bergamill.data.formats.source import Source
 from bergamill.data.formats.xml_units import units
@@ -27,6 +26,7 @@ _LITERALS_OF_A_FORMAT = re.compile(r'"[^"]*"|\[[^\]]*\]|[\\_*].|general', re.IGN
 
 _MERGED_RANGE = re.compile(r"""mergeCell ref=["']([A-Z]{1,3})(\d{1,7}):[A-Z]{1,3}(\d{1,7})["']""")
 _LONGEST_RANGE = 40
+_SEARCHED_BYTES = 1 << 20
 # Ends the part of a string that is in its cell's font, and so is struck out if that is.
 _END_OF_CELL_FONT = "\0"
 
@@ -132,12 +132,14 @@ def _row_spans(sheet: Source) -> dict[int, dict[int, int]]:
     """Return the height of each cell that is merged downwards, by its row and column."""
     # They are listed after the rows, and a search gets there many times as fast as a parser.
     spans: dict[int, dict[int, int]] = {}
-    tail = ""
-    for block in text_blocks(sheet, None):
-        for letters, first, last in _MERGED_RANGE.findall(tail + block):
-            if int(last) > int(first):
-                spans.setdefault(int(first), {})[_column_index(letters)] = int(last) - int(first) + 1
-        tail = block[-_LONGEST_RANGE:]
+    tail = b""
+    with sheet.open() as stream:
+        while block := stream.read(_SEARCHED_BYTES):
+            text = (tail + block).decode("latin-1") if b"mergeCell" in tail + block else ""
+            for letters, first, last in _MERGED_RANGE.findall(text):
+                if int(last) > int(first):
+                    spans.setdefault(int(first), {})[_column_index(letters)] = int(last) - int(first) + 1
+            tail = block[-_LONGEST_RANGE:]
     return spans
 
 
