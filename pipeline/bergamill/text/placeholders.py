@@ -16,17 +16,32 @@ class Verbatim(NamedTuple):
     end: int
 
 
-# Scripts without spaces (Thai and later in Unicode) are left out, since their sentences go on right after a URL.
-_URL_LETTER = r"0-9A-Za-z\u00c0-\u06ff\u1e00-\u1eff"
-_URL_BODY = rf"[{_URL_LETTER}_~/#=%&+@$*.,:;!?|-]"
-_URL_BRACKETS = rf"\({_URL_BODY}*+\)|\$?\{{\{{?\w*+\}}\}}?"
-_URL = (
-    r"(?<![A-Za-z0-9])(?i:(?:https?|s?ftp|file|wss?)://|www\.)"
-    rf"(?:{_URL_BODY}|{_URL_BRACKETS})*(?:[{_URL_LETTER}_/=]|{_URL_BRACKETS})"
+# Thai, Lao, Tibetan, Burmese, Khmer, Chinese, Japanese and Korean, whose sentences go on right after an address.
+_RUN_ON = r"\u0e00-\u109f\u1780-\u17ff\u3000-\ud7ff\uff00-\uffef"
+_RUN_ON_CHARACTER = re.compile(f"[{_RUN_ON}]")
+_RUN_ON_LETTER = r"\u0e00-\u0f03\u0f15-\u1049\u1780-\u17d3\u3005\u3041-\ud7ff"
+_AFTER_SCHEME = re.compile(r"(?:://|[wW]{3}\.)[^\s\u3000-\u3004\uff00-\uffef]*")
+# With their combining marks, and without the commas and full stops of Arabic, Armenian, Devanagari and Ethiopic.
+_URL_LETTER = (
+    r"0-9A-Za-z\u00c0-\u0588\u058a-\u060b\u0620-\u06d3\u06d5-\u0963\u0966-\u0dff\u10a0-\u135f\u1369-\u166d"
+    r"\u1e00-\u1fff\u2d30-\u2d7f"
 )
+
+
+def _url(letters: str) -> str:
+    # A word that is a whole part of the address is in it, whatever follows the address.
+    word = rf"(?<=[/=#_(])[{_RUN_ON_LETTER}]++"
+    body = rf"[{letters}_~/#=%&+@$*.,:;!?|^-]|{word}|['’](?=[{letters}_])"
+    brackets = rf"\((?:{body})*+\)|\[(?:{body})*+\](?<!\[\d\])|\$?\{{\{{?\w*+\}}\}}?"
+    return (
+        r"(?<![A-Za-z0-9])(?i:[a-z][a-z0-9]{0,15}+(?:\+[a-z]{1,10})?://|www\.)"
+        rf"(?:{body}|{brackets})*(?:[{letters}_/=+~#]|{word}|{brackets})"
+    )
+
+
 _EMAIL = (
-    rf"(?<![{_URL_LETTER}_.+-])(?:mailto:)?[{_URL_LETTER}_][{_URL_LETTER}_.+-]{{0,63}}+"
-    rf"@(?:[{_URL_LETTER}-]++\.)+[A-Za-z]{{2,}}"
+    rf"(?<![{_URL_LETTER}_.+-])(?:mailto:)?[{_URL_LETTER}_](?:[{_URL_LETTER}_.+-]|'(?=[A-Za-z])){{0,63}}+"
+    rf"@(?:[{_URL_LETTER}-]++\.)+(?:xn--[a-z0-9]++|(?:(?!\d)[{_URL_LETTER}]){{2,}})"
 )
 _PRINTF_FORMAT = r"[-+#]?(?:\d{1,3}|\*)?(?:\.(?:\d{1,2}|\*))?(?:(?:hh?|ll?|[Lqjzt])(?=[diouxXeEfFgGsc]))?[A-Za-z@]"
 _PLACEHOLDER = "|".join(
@@ -40,6 +55,7 @@ _PLACEHOLDER = "|".join(
         r"\{(?: ?\w[\w.\[\]-]{0,60} ?)?(?:![rsa])?(?::[^{}]{0,30}|, ?(?:-?\d|number|date|time)[^{}]{0,30})?\}",
         rf"%(?:\(\w[\w.-]*\)|<\w+>|\d{{1,2}}\$){_PRINTF_FORMAT}",  # %(name)s, %<name>s, %1$s
         r"%[A-Z][A-Z0-9_]{2,}%|\$[A-Za-z]\w+\$|\$\([A-Za-z]\w*\)",  # %NAME%, $name$, $(name)
+        r"%L(?:[1-9]\d?|n)|(?<![\d'])%'\d*(?:\.\d+)?l{0,2}[diuf](?![A-Za-z])",  # Qt's %L1, and %'d
         # After a digit it is a percentage with an ending, as in German's 100%ig and Hungarian's 20 %-os.
         rf"(?<!\d)(?!(?<=\d )%-[a-z]{{2}})%{_PRINTF_FORMAT}",
     ]
@@ -52,10 +68,11 @@ _POSITION = re.compile(r"(?<=^%)\d+\$")
 
 
 @cache
-def _pattern(with_numbered: bool) -> re.Pattern[str]:
+def _pattern(with_numbered: bool, runs_on: bool) -> re.Pattern[str]:
     placeholder = f"{_PLACEHOLDER}|{_NUMBERED}" if with_numbered else _PLACEHOLDER
+    url = _url(_URL_LETTER if runs_on else _URL_LETTER + _RUN_ON_LETTER)
     # %% is a percent sign. It is matched so that the letter after it starts no placeholder.
-    return re.compile(f"(?P<url>{_URL})|(?P<email>{_EMAIL})|%%|(?P<placeholder>{placeholder})")
+    return re.compile(f"(?P<url>{url})|(?P<email>{_EMAIL})|%%|(?P<placeholder>{placeholder})")
 
 
 @cache
@@ -71,7 +88,8 @@ def find_verbatim(text: str, *languages: str) -> list[Verbatim]:
     """
     if not _VERBATIM_HINT.search(text):
         return []
-    pattern = _pattern(with_numbered=not any(map(_writes_percent_first, languages)))
+    runs_on = not text.isascii() and bool(_RUN_ON_CHARACTER.search(_AFTER_SCHEME.sub("", text)))
+    pattern = _pattern(not any(map(_writes_percent_first, languages)), runs_on)
     return [
         Verbatim(cast(Kind, match.lastgroup), match[0], match.start(), match.end())
         for match in pattern.finditer(text)
