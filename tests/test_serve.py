@@ -110,6 +110,15 @@ def test_the_source_can_be_detected(url):
     assert answer["alternatives"] == [[]]
 
 
+def test_each_text_has_its_own_language_and_one_in_the_target_stays(url):
+    texts = ["El perro duerme en la casa de mi hermano.", "The dog sleeps in my brother's house."]
+
+    _, answer = post(url, q=texts, source="auto", target="en")
+
+    assert [detection["language"] for detection in answer["detectedLanguage"]] == ["es", "en"]
+    assert answer["translatedText"] == [post(url, q=texts[0])[1]["translatedText"], texts[1]]
+
+
 @pytest.mark.parametrize(
     ("changes", "status", "error"),
     [

@@ -10,13 +10,7 @@ from werkzeug.exceptions import HTTPException
 
 from bergamill.serving.api.detection import Detection, detect_source, rank_languages
 from bergamill.serving.api.engines import Job, TranslationFailed
-from bergamill.serving.api.parameters import (
-    TranslateRequest,
-    check_api_key,
-    read_parameters,
-    read_texts,
-    read_translate_request,
-)
+from bergamill.serving.api.parameters import check_api_key, read_parameters, read_texts, read_translate_request
 from bergamill.serving.api.routes import Routes
 from bergamill.serving.export_folder import language_name
 from bergamill.serving.http_server import require_local_host
@@ -50,12 +44,15 @@ class Api:
         answer: dict[str, list[Any]] = {}
         target = self._served_language(asked.target)
         if asked.source.lower() == "auto":
-            detection = self._detect_source(asked.texts, target)
-            source = detection["language"]
-            answer["detectedLanguage"] = [detection for _ in asked.texts]
+            answer["detectedLanguage"] = [self._detect_source(text, target) for text in asked.texts]
+            sources = [detection["language"] for detection in answer["detectedLanguage"]]
         else:
-            source = self._served_language(asked.source)
-        answer["translatedText"] = self._translate(asked, source, target)
+            sources = [self._served_language(asked.source)] * len(asked.texts)
+        translations = {}
+        for source in dict.fromkeys(sources):
+            texts = [text for text, language in zip(asked.texts, sources, strict=True) if language == source]
+            translations[source] = iter(self._translate(texts, source, target, asked.is_html))
+        answer["translatedText"] = [next(translations[source]) for source in sources]
         if asked.wants_alternatives:
             # The engine's search is greedy, so it has none.
             answer["alternatives"] = [[] for _ in asked.texts]
@@ -93,16 +90,16 @@ class Api:
             abort(400, f"{code} is not supported")
         return tag
 
-    def _detect_source(self, texts: list[str], target: str) -> Detection:
+    def _detect_source(self, text: str, target: str) -> Detection:
         sources = self.routes.sources_of(target)
         if not sources:
             abort(400, f"{language_name(target)} ({target}) is not available as a target language")
-        detection = detect_source("\n".join(texts), sources)
+        detection = detect_source(text, sources, target)
         if not detection:
             abort(400, f"Cannot detect the language. Give the source parameter: {', '.join(sources)}")
         return detection
 
-    def _translate(self, asked: TranslateRequest, source: str, target: str) -> list[str]:
+    def _translate(self, texts: list[str], source: str, target: str, is_html: bool) -> list[str]:
         route = self.routes.find(source, target)
         if route is None:
             abort(
@@ -111,7 +108,7 @@ class Api:
                 f" {language_name(source)} ({source})",
             )
         try:
-            return self.workers.call(Job([export.folder for export in route], asked.texts, asked.is_html))
+            return self.workers.call(Job([export.folder for export in route], texts, is_html))
         except (TranslationFailed, BrokenProcessPool) as error:
             log.error("A translation failed: %s", error)
             abort(500, "Cannot translate text: the engine failed")

@@ -40,9 +40,15 @@ def rank_languages(text: str, tags: Sequence[str]) -> list[Detection]:
     return [Detection(language=tag, confidence=round(percents[tag], 1)) for tag in ranked]
 
 
-def detect_source(text: str, tags: Sequence[str]) -> Detection | None:
-    """Return the likeliest language, or None if the text may as well be in one that the identifier does not know."""
-    best = rank_languages(text, tags)[0]
+def detect_source(text: str, tags: Sequence[str], target: str) -> Detection | None:
+    """Return the likeliest source, or the target if the text is in it already.
+
+    Return None if the text may as well be in a language that the identifier does not know.
+    """
+    ranked = rank_languages(text, [*tags, target])
+    if ranked[0]["language"] == target and ranked[0]["confidence"] >= _CERTAIN_PERCENT:
+        return ranked[0]
+    best = next(each for each in ranked if each["language"] != target)
     knows_all = all(_labels(tag) for tag in tags)
     if len(tags) == 1 or knows_all or best["confidence"] >= _CERTAIN_PERCENT:
         return best
