@@ -141,6 +141,25 @@ def test_json_keeps_the_outputs_translations_and_lists_the_new_keys(translate, t
     assert (tmp_path / "qab.json.review.txt").read_text() == "new\n"
 
 
+def test_a_changed_source_is_translated_again_unless_a_person_has_edited_it(translate, tmp_path, monkeypatch, caplog):
+    source = tmp_path / "qaa.json"
+    output = tmp_path / "qab.json"
+    source.write_text(json.dumps({"machine": "krim", "edited": "krim", "same": "krim"}))
+    translate("qaa.json", "-o", "qab.json")
+    output.write_text(json.dumps(json.loads(output.read_text()) | {"edited": "mine", "same": "mine"}))
+    (tmp_path / "qab.json.review.txt").unlink()
+    source.write_text(json.dumps({"machine": SOURCE, "edited": SOURCE, "same": "krim"}))
+    # As on another machine.
+    monkeypatch.setenv("BERGAMILL_CACHE", str(tmp_path / "no cache"))
+
+    for _ in range(2):
+        translate("qaa.json", "-o", "qab.json")
+
+    assert caplog.text.count("has changed") == caplog.text.count("The source of 'edited' has changed") == 1
+    assert json.loads(output.read_text()) == {"machine": TARGET, "edited": "mine", "same": "mine"}
+    assert (tmp_path / "qab.json.review.txt").read_text() == "machine\nedited\n"
+
+
 @pytest.mark.parametrize(
     ("name", "content", "output", "complaint"),
     [
@@ -150,9 +169,11 @@ def test_json_keeps_the_outputs_translations_and_lists_the_new_keys(translate, t
         ("a.json", b'{"a": "ilt"}', "./a.json", "take the place of its source"),
         ("a.json", b'{"a": "ilt"}', "a.json/out", "a.json/out cannot be written"),
         ("a.yml", b"a: ilt\n", "out", "cannot be translated"),
+        ("a.md", b"# ilt\n", "out", "cannot be translated"),
+        ("a.rst", b"ilt\n===\n", "out", "cannot be translated"),
         ("a.po", b"msgid", "out", "a.po is not a valid PO file"),
     ],
-    ids=range(7),
+    ids=range(9),
 )
 def test_a_refusal_leaves_every_file_as_it_was(translate, tmp_path, name, content, output, complaint):
     (tmp_path / name).write_bytes(content)

@@ -12,6 +12,7 @@ from bergamill.errors import UserError
 from bergamill.serving import outputs
 from bergamill.serving.documents.document import Document, Translated
 from bergamill.serving.documents.formats import FORMATS, HTML_LINES, Format, format_by_content, format_of_file
+from bergamill.serving.documents.origins import read_origins, write_origins
 from bergamill.serving.documents.reading import TextInput, WholeText, read_whole
 from bergamill.serving.documents.translating import translate_document, translate_lines
 from bergamill.serving.progress import progress_bar
@@ -153,7 +154,7 @@ def _translate_into(
     is_in_place = path.is_file() and request.source_path.exists() and path.samefile(request.source_path)
     if outputs.has_content(path) and not is_in_place:
         present = read_whole(path)
-        earlier = Document(str(path), present.text)
+        earlier = Document(str(path), present.text, origins=read_origins(path))
         if present.text.strip() and not _is_stale_copy(earlier, document, file_format, origin):
             document = replace(document, earlier=earlier)
             whole = present
@@ -162,6 +163,8 @@ def _translate_into(
         # The list comes first, so that no translation is ever there without its mark.
         review_list = _write_review_list(path, result.keys_to_review)
         write(whole.saved_alike(result.text))
+    # Were this lost, a new translation would only be listed as a person's.
+    write_origins(path, result.origins)
     if file_format.merge and not document.earlier and not is_in_place:
         outputs.remember(path, origin)
     return result, review_list

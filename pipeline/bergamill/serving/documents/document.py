@@ -1,10 +1,19 @@
 """What every file format is given, and what it returns."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from bergamill.config.languages import closeness, language, language_code, names_a_language
 from bergamill.errors import UserError
 from bergamill.serving.markup import TextTranslation
+
+
+class Origin(NamedTuple):
+    """The sums of a message's source and of the model's translation. The second is empty for a person's."""
+
+    source: str
+    translation: str
 
 
 @dataclass(frozen=True)
@@ -15,6 +24,8 @@ class Document:
     text: str
     # What the output file holds now, if that is to stay.
     earlier: "Document | None" = None
+    # By key, for an output whose format does not hold its sources.
+    origins: Mapping[str, Origin] = field(default_factory=dict)
 
 
 @dataclass
@@ -26,6 +37,7 @@ class Translated:
     new: int = 0
     kept: int = 0
     warnings: list[str] = field(default_factory=list)
+    origins: dict[str, Origin] = field(default_factory=dict)
 
 
 def is_same_language(label: str, tag: str) -> bool:

@@ -17,8 +17,9 @@ _WHOLE_PAGE = r"(?is:\s*(?:<\?xml[^>]*>\s*)?(?:<!--.*?-->\s*)?<(?:!doctype\s+htm
 _LEGACY_CHARSET = re.compile(r"""(?i)(<meta[^>]*charset\s*+=\s*+["']?+)(?!utf-?8)[\w-]+""")
 # These would come out as garbage if they were taken for plain text.
 _UNSUPPORTED_SUFFIXES = {
-    ".csv", ".docx", ".ftl", ".jsonl", ".mo", ".odt", ".pdf", ".properties", ".resx", ".strings", ".tmx", ".toml",
-    ".ts", ".vtt", ".xlsx", ".xml", ".yaml", ".yml",
+    ".adoc", ".asciidoc", ".ass", ".csv", ".docx", ".ftl", ".ipynb", ".jsonl", ".markdown", ".md", ".mdx", ".mo",
+    ".odt", ".org", ".pdf", ".properties", ".qmd", ".resx", ".rmd", ".rst", ".rtf", ".ssa", ".strings", ".tex", ".tmx",
+    ".toml", ".ts", ".vtt", ".xlsx", ".xml", ".yaml", ".yml",
 }  # fmt: skip
 
 

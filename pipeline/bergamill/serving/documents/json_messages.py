@@ -2,14 +2,16 @@
 
 import json
 import re
+from collections.abc import Mapping
 from typing import Any
 
 from bergamill.errors import UserError
 from bergamill.messages.json_keys import NOTE_FIELDS, PluralKey, is_metadata, message_field
 from bergamill.messages.plurals import CATEGORIES, Number, PluralSource, plural_sources
-from bergamill.serving.documents.document import Document, Translated, check_target_language
+from bergamill.serving.documents.document import Document, Origin, Translated, check_target_language
 from bergamill.serving.documents.messages import MessageError, translate_message
 from bergamill.serving.markup import TextTranslation
+from bergamill.text.hashing import digest
 
 _MAX_DEPTH = 100
 _INDENTATION = re.compile(r"\n([ \t]*)\S")
@@ -40,12 +42,13 @@ def _is_record(value: Any) -> bool:
 
 
 class _Walk:
-    """Go through the source's values beside those of an earlier translation, which are kept."""
+    """Go through the source's values beside those of an earlier translation, which are kept unless stale."""
 
-    def __init__(self, translation: TextTranslation, has_records: bool) -> None:
+    def __init__(self, translation: TextTranslation, has_records: bool, origins: Mapping[str, Origin]) -> None:
         self._translation = translation
         self._has_records = has_records
-        self.result = Translated()
+        self._origins = origins
+        self.result = Translated(origins=dict(origins))
 
     def value(self, source: Any, earlier: Any, path: list[str], example: Number | None = None) -> Any:
         if len(path) > _MAX_DEPTH:
@@ -65,16 +68,26 @@ class _Walk:
         return source if earlier is None else earlier
 
     def _message(self, source: str, earlier: str | None, path: list[str], example: Number | None) -> str:
-        if earlier:
+        key = ".".join(path)
+        # A key may hold dots itself.
+        pointer = "/".join(part.replace("~", "~0").replace("/", "~1") for part in path)
+        origin = self._origins.get(pointer, Origin(digest(source), ""))
+        is_stale = origin.source != digest(source)
+        if earlier and not (is_stale and origin.translation == digest(earlier)):
+            if is_stale:
+                self.result.keys_to_review.append(key)
+                self.result.warnings.append(f"The source of {key!r} has changed. Check its translation, a person's.")
+            self.result.origins[pointer] = Origin(digest(source), "" if is_stale else origin.translation)
             self.result.kept += 1
             return earlier
-        self.result.keys_to_review.append(".".join(path))
+        self.result.keys_to_review.append(key)
         try:
             translated = translate_message(source, self._translation, example)
+            self.result.new += 1
         except MessageError as error:
             self.result.warnings.append(str(error))
-            return source
-        self.result.new += 1
+            translated = source
+        self.result.origins[pointer] = Origin(digest(source), digest(translated))
         return translated
 
     def _object(self, source: dict[str, Any], earlier: dict[str, Any], path: list[str]) -> dict[str, Any]:
@@ -132,7 +145,8 @@ def translate_json(document: Document, translation: TextTranslation) -> Translat
     messages = _parse(document)
     earlier = _parse_earlier(document.earlier, messages, translation) if document.earlier else None
     entries = messages.values() if isinstance(messages, dict) else messages
-    walk = _Walk(translation, has_records=all(map(_is_record, entries)))
+    origins = document.earlier.origins if document.earlier else {}
+    walk = _Walk(translation, all(map(_is_record, entries)), origins)
     translated = walk.value(messages, earlier, [])
     indentation = _INDENTATION.search(document.text)
     separators = None if '": ' in document.text else (",", ":")
