@@ -16,7 +16,7 @@ from bergamill import paths
 from bergamill.bergamot.engine import Engine, ExportFiles, content
 from bergamill.config.datasets import HELD_OUT
 from bergamill.serving import wasm
-from bergamill.serving.markup import tokenize_text
+from bergamill.serving.markup import find_markup
 from bergamill.serving.translator import Translator
 from bergamill.text.metrics import corpus_scores
 from bergamill.text.streams import Row, read_rows, write_lines
@@ -67,7 +67,7 @@ def speed(export: Path, lines: Sequence[str]) -> None:
 
 
 def _markup(text: str) -> Counter[str]:
-    return Counter(token.text for token in tokenize_text(text, ()) if not isinstance(token, str))
+    return Counter(find_markup(text, ()))
 
 
 def protection(export: Path, pairs: Sequence[Row]) -> None:

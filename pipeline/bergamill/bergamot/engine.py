@@ -1,7 +1,7 @@
 """Translate with an 8-bit model in a real engine, fxtranslate."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
@@ -46,10 +46,10 @@ def decode_byte_pieces(translation: str, source: str) -> str:
     return _BYTE_PIECES.sub(characters, translation)
 
 
-def _cuts_in_long_sentences(text: str, vocab: Vocab) -> Iterator[int]:
+def _cuts_in_long_sentences(sentences: Iterable[str], vocab: Vocab) -> Iterator[int]:
     """Yield the offsets at which to cut sentences that are too long for the engine, between words where possible."""
     sentence_start = 0
-    for sentence in SentenceBreaker(text, ""):
+    for sentence in sentences:
         ((_, spans),) = vocab.encode_with_spans([sentence])
         starts = [max(0, start) for start, _ in spans]
         first = 0
@@ -117,11 +117,18 @@ class Engine:
         """Translate the text as one sentence."""
         return tidy_spaces(decode_byte_pieces(self._translator.translate(text), text))
 
+    def translate_unsplit(self, sentence: str) -> str:
+        """Translate a sentence whose end the caller has found. It is cut only if it is too long for the engine."""
+        sentence = tidy_spaces(sentence)
+        cuts = [0, *_cuts_in_long_sentences([sentence], self._src_vocab), len(sentence)]
+        parts = [sentence[start:end].strip() for start, end in pairwise(cuts)]
+        return " ".join(self.translate_sentence(part) for part in parts if part)
+
     def translate(self, text: str) -> str:
         """Translate the text a sentence at a time, as Firefox does."""
         text = tidy_spaces(text)
         # fxtranslate would cut a long sentence itself, but it joins the translated parts without a space.
-        cuts = [0, *_cuts_in_long_sentences(text, self._src_vocab), len(text)]
+        cuts = [0, *_cuts_in_long_sentences(SentenceBreaker(text, ""), self._src_vocab), len(text)]
         parts = [text[start:end].strip() for start, end in pairwise(cuts)]
         translation = " ".join(self._translator.translate_long(part) for part in parts if part)
         return tidy_spaces(decode_byte_pieces(translation, text))

@@ -78,5 +78,5 @@ def run(
         terms = read_glossary(glossary, export.source, export.target)
         inputs[glossary] = "the glossary"
     request = Request(_unless_dash(file), _unless_dash(output), format_name, encoding, cores or usable_cores(), inputs)
-    translate(request, Translator(export.load_engine().translate, export.source, export.target, terms))
+    translate(request, Translator(export.load_engine().translate_unsplit, export.source, export.target, terms))
     return 0

@@ -6,6 +6,9 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeAlias
 
+import regex
+
+from bergamill.messages.syntax import LITERALS
 from bergamill.serving.export_folder import UNDETERMINED
 from bergamill.text.placeholders import find_verbatim
 
@@ -34,16 +37,16 @@ _MARKUP = re.compile(
             r"(?P<reference>\$t\([^()]{1,100}\)|@:\w++(?:\.\w++)*+|\$[1-9](?![.,]?\d)|``?[^`\n]{1,200}``?)",
             # A shell's $name, and Apple's %#@name@.
             r"(?P<variable>(?<![\w$])\$[A-Za-z_][A-Za-z0-9_]*+(?![$(])|%(?:\d\$)?#@\w{1,60}@)",
-            # A bar parts the plural forms of Vue's messages.
-            r"(?P<line_break>[\t\n\r\v\f\x85\u2028\u2029]+|(?<= )\|(?= ))",
+            r"(?P<line_break>[\t\n\r\v\f\x85\u2028\u2029]+)",
         ]
     )
 )
-_POSITIONAL = re.compile(r"%[^(<${%]*[A-Za-z@]|\{(?:[!:].*)?\}")
+_POSITIONAL = re.compile(r"%[^(<${%]*(?:[A-Za-z@]|<PRI\w+>)|\{(?:[!:].*)?\}|~.*")
 
-# A `word` is part of its sentence, as a placeholder is. A `tag` is too, unless it stands at the sentence's edge.
-# A `break` ends a sentence.
-Kind = Literal["word", "url", "tag", "break"]
+# A `word` is part of its sentence, as a placeholder is, and so are a `url` and `code` such as an option or a path.
+# A `tag` is too, unless it stands at the sentence's edge. A `break` ends a sentence.
+Kind = Literal["word", "url", "code", "tag", "break"]
+_LITERAL_KINDS: dict[str, Kind] = {"code": "code", "variable": "word", "separator": "break", "footnote": "tag"}
 
 
 @dataclass(frozen=True)
@@ -58,6 +61,8 @@ class Protected:
     # What the model reads best in its place, such as a number for a plural's count, or a term's source.
     stand_in: str = ""
     is_term: bool = False
+    # What the piece turns back into after translation, if it was not protected in the source.
+    holds: "Nodes" = ()
 
 
 @dataclass(frozen=True)
@@ -154,9 +159,9 @@ def _single_tag(tag: Tag) -> Protected:
 
 
 def _split_at(text: str, spans: Iterable[_Span]) -> Iterator[Leaf | Tag]:
-    """Yield the spans' tokens and the text between them. Of two spans that overlap, the earlier one counts."""
+    """Yield the spans' tokens and the text between them. Of two spans that overlap, the earlier or longer counts."""
     position = 0
-    for span in sorted(spans, key=lambda span: span.start):
+    for span in sorted(spans, key=lambda span: (span.start, -span.end)):
         if span.start >= position:
             yield text[position : span.start]
             yield span.token
@@ -174,6 +179,17 @@ def _verbatim_spans(text: str, languages: tuple[str, ...]) -> Iterator[_Span]:
     # printf's percent sign breaks a program if it loses a half.
     for match in re.finditer("%%", text):
         yield _Span(match.start(), match.end(), Protected("%%", stand_in="%"))
+
+
+def _literal_spans(text: str) -> Iterator[_Span]:
+    for match in LITERALS.finditer(text):
+        yield _Span(match.start(), match.end(), Protected(match[0], _LITERAL_KINDS[match.lastgroup], stand_in=match[0]))
+
+
+def _syntax_token(match: "regex.Match[str]") -> Protected:
+    if match.lastgroup == "separator":
+        return Protected(match[0], "break")
+    return Protected(match[0], keeps_order=_is_positional(match[0]), stand_in=match[0] if match[0][0] == "%" else "")
 
 
 def _is_positional(placeholder: str) -> bool:
@@ -199,22 +215,28 @@ def _markup_token(match: re.Match[str]) -> Protected | Tag:
 
 
 def tokenize_prose(text: str, languages: tuple[str, ...]) -> Iterator[Leaf | Tag]:
-    """Split text in which `<` and `&` are only characters, at its placeholders, URLs and e-mail addresses."""
-    return _split_at(text, _verbatim_spans(text, languages))
+    """Split text in which `<`, `&` and runs of spaces mean nothing, at its placeholders, addresses and code."""
+    literals = (span for span in _literal_spans(text) if not span.token.text.isspace())
+    return _split_at(text, [*_verbatim_spans(text, languages), *literals])
 
 
-def tokenize_text(text: str, languages: tuple[str, ...], syntax: re.Pattern[str] | None = None) -> Iterator[Leaf | Tag]:
-    """Split plain text or a program's message into text, protected pieces and tags. `syntax` is protected too."""
+def _markup_spans(text: str, languages: tuple[str, ...]) -> list[_Span]:
     spans = [_Span(match.start(), match.end(), _markup_token(match)) for match in _MARKUP.finditer(text)]
-    spans += _verbatim_spans(text, languages)
+    return [*spans, *_verbatim_spans(text, languages)]
+
+
+def find_markup(text: str, languages: tuple[str, ...]) -> list[str]:
+    """Return the tags, placeholders and addresses of a text, which no model may make up."""
+    return [token.text for token in _split_at(text, _markup_spans(text, languages)) if not isinstance(token, str)]
+
+
+def parse_text(text: str, languages: tuple[str, ...], syntax: "regex.Pattern[str] | None" = None) -> Nodes:
+    """Return the nodes of plain text or of a program's message. `syntax` is protected too."""
+    # Literals come first, so that the {0} of Laravel's `{0} None|{1} One` is no placeholder.
+    spans = [*_literal_spans(text), *_markup_spans(text, languages)]
     if syntax:
-        spans += [_Span(match.start(), match.end(), Protected(match[0])) for match in syntax.finditer(text)]
-    return _split_at(text, spans)
-
-
-def parse_text(text: str, languages: tuple[str, ...], syntax: re.Pattern[str] | None = None) -> Nodes:
-    """Return the nodes of plain text or of a program's message."""
-    return nest(tokenize_text(text, languages, syntax))
+        spans += [_Span(match.start(), match.end(), _syntax_token(match)) for match in syntax.finditer(text)]
+    return nest(_split_at(text, spans))
 
 
 def leaves(nodes: Iterable[Node]) -> Iterator[Leaf]:

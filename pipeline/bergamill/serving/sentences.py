@@ -1,10 +1,12 @@
 """Cut marked-up text into sentences, without cutting through an element."""
 
+import re
 from collections.abc import Iterator
 
-from icu4py.breakers import SentenceBreaker
-
+from bergamill.data import sentences
 from bergamill.serving.markup import Element, Node, Nodes, Protected, join_text, leaves
+
+_AFTER_STOP = re.compile(r"(?<=\w\. )\w")
 
 
 def _holds_break(node: Node) -> bool:
@@ -12,30 +14,40 @@ def _holds_break(node: Node) -> bool:
 
 
 def _readable_text(node: Node) -> str:
-    """Return a node as the sentence breaker should read it, with a capital for each protected piece."""
-    return "".join(leaf if isinstance(leaf, str) else "X" for leaf in leaves([node]))
+    """Return a node as the splitter should read it, with a name for each protected word."""
+    return "".join(leaf if isinstance(leaf, str) else "Name" * (leaf.kind != "tag") for leaf in leaves([node]))
 
 
-def split_sentences(nodes: Nodes) -> Iterator[Nodes]:
+def _sentence_starts(text: str, code: str) -> Iterator[int]:
+    """Yield where each sentence but the first starts."""
+    # A writer who starts without a capital gives none to later sentences. The splitter needs them.
+    if next(filter(str.isalpha, text), "").islower():
+        text = _AFTER_STOP.sub(lambda letter: letter[0].upper()[0], text)
+    position = 0
+    # A model drops a short sentence that is joined to another.
+    for sentence in sentences.split_sentences(text, code, shortest=1) if text.strip() else ():
+        start = text.index(sentence, position)
+        if position:
+            yield start
+        position = start + len(sentence)
+
+
+def split_sentences(nodes: Nodes, code: str) -> Iterator[Nodes]:
     """Yield the sentences, which together are the whole. A break, or an element with one, is yielded by itself."""
     line: list[Node] = []
     for node in nodes:
         if _holds_break(node):
-            yield from _split_line(line)
+            yield from _split_line(line, code)
             yield (node,)
             line = []
         else:
             line.append(node)
-    yield from _split_line(line)
+    yield from _split_line(line, code)
 
 
-def _split_line(nodes: list[Node]) -> Iterator[Nodes]:
+def _split_line(nodes: list[Node], code: str) -> Iterator[Nodes]:
     texts = [_readable_text(node) for node in nodes]
-    boundaries = set()
-    offset = 0
-    for segment in SentenceBreaker("".join(texts), ""):
-        offset += len(segment)
-        boundaries.add(offset)
+    boundaries = set(_sentence_starts("".join(texts), code))
     sentence: list[Node] = []
     offset = 0
     for node, text in zip(nodes, texts, strict=True):
@@ -43,7 +55,7 @@ def _split_line(nodes: list[Node]) -> Iterator[Nodes]:
         for part in parts:
             sentence.append(part)
             offset += len(part) if isinstance(part, str) else len(text)
-            if offset in boundaries:
+            if text and offset in boundaries:
                 yield join_text(sentence)
                 sentence = []
     if sentence:

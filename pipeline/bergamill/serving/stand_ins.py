@@ -5,13 +5,13 @@ translation. If it loses one, the next kind of stand-in is tried. If none comes 
 is translated stretch by stretch, which reads worse and cannot fail.
 """
 
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterator, Sequence
-from itertools import count
+from itertools import count, pairwise
 
 import regex
 
-from bergamill.serving.markup import Leaf, Protected, render
+from bergamill.serving.markup import Leaf, Protected, leaves, parse_text, render
 from bergamill.text.glossary import UNSPACED_LETTER
 from bergamill.text.placeholders import find_verbatim
 
@@ -19,6 +19,9 @@ Translate = Callable[[str], str]
 # A sentence with more pieces is a list or a formula, and no model copies them all.
 _MAX_PIECES = 12
 _WORD_CHARACTER = rf"(?:(?!{UNSPACED_LETTER})\w)"
+_JOINING_CHARACTER = regex.compile(rf"(?!\p{{Hangul}}){_WORD_CHARACTER}")
+# What is left of a piece that the model has copied once and a half, as in `$user$user$`.
+_SIGILS = "$_@\\|`*=[]'"
 # Punctuation that belongs to the piece beside it, and the words between.
 _STRETCH = regex.compile(r"(?P<before>\W*+)(?P<words>.*\w)?(?P<after>\W*)", regex.DOTALL)
 
@@ -48,6 +51,9 @@ def _whole(text: str) -> str:
     """Return a pattern that finds the text, but not as part of a longer word or number."""
     before = f"(?<!{_WORD_CHARACTER})" if regex.match(_WORD_CHARACTER, text[0]) else ""
     after = f"(?!{_WORD_CHARACTER})" if regex.match(_WORD_CHARACTER, text[-1]) else ""
+    if text.isdecimal():
+        before += r"(?<!\d[.,])"
+        after += r"(?![.,]\d)"
     return before + regex.escape(text) + after
 
 
@@ -73,14 +79,47 @@ def _ordered_pieces(text: Sequence[Leaf]) -> list[Protected]:
     return [leaf for leaf in text if isinstance(leaf, Protected) and leaf.keeps_order]
 
 
-def _verbatim_texts(text: Sequence[Leaf]) -> list[str]:
-    return sorted(found.text for found in find_verbatim(render(text)))
+def _verbatim_texts(text: Sequence[Leaf]) -> Counter[str]:
+    return Counter(found.text for found in find_verbatim(render(text)))
+
+
+def _count_joints(text: Sequence[Leaf]) -> int:
+    """Count the places where a piece touches a word. Korean and scripts without spaces do that by right."""
+    joints = 0
+    for left, right in pairwise(leaf for leaf in text if leaf):
+        if isinstance(left, str) and isinstance(right, Protected) and right.kind != "tag":
+            joints += bool(_JOINING_CHARACTER.match(left[-1]))
+        elif isinstance(right, str) and isinstance(left, Protected) and left.kind != "tag":
+            joints += bool(_JOINING_CHARACTER.match(right))
+    return joints
+
+
+def _has_remnants(source: Sequence[Leaf], translation: Sequence[Leaf]) -> bool:
+    """Say whether the model has left a part of a stand-in behind, or has made one longer."""
+    if _count_joints(translation) > _count_joints(source):
+        return True
+    in_pieces = "".join(leaf.stand_in for leaf in source if isinstance(leaf, Protected))
+    source_text = render(leaf for leaf in source if isinstance(leaf, str))
+    text = render(leaf for leaf in translation if isinstance(leaf, str))
+    foreign = render(leaf for leaf in source if isinstance(leaf, Protected) and leaf.holds == (leaf.stand_in,))
+    signs = {*foreign.replace(" ", ""), *(sigil for sigil in _SIGILS if sigil in in_pieces)}
+    return any(text.count(sign) > source_text.count(sign) for sign in signs)
+
+
+def _readable_pieces(text: Sequence[Leaf]) -> Counter[str]:
+    """Count the pieces that are found when the text is read again."""
+    found = Counter(leaf.text for leaf in leaves(parse_text(render(text), ())) if isinstance(leaf, Protected))
+    return found & Counter(leaf.text for leaf in text if isinstance(leaf, Protected) and leaf.kind != "tag")
 
 
 def _is_sound(source: Sequence[Leaf], translation: Sequence[Leaf]) -> bool:
     """Say whether the pieces are in a valid order, and none is made up or has run together with a word."""
     is_in_order = _ordered_pieces(source) == _ordered_pieces(translation)
-    return is_in_order and _verbatim_texts(source) == _verbatim_texts(translation)
+    is_readable = _readable_pieces(source) <= _readable_pieces(translation)
+    in_source = _verbatim_texts(source)
+    # A piece that only a file's flags have shown, such as the %o of 0%o, may be found in its new place.
+    allowed = in_source | Counter(leaf.text for leaf in source if isinstance(leaf, Protected))
+    return is_in_order and is_readable and in_source <= _verbatim_texts(translation) <= allowed
 
 
 def _attempts(sentence: Sequence[Leaf]) -> Iterator[tuple[str, list[str]]]:
@@ -137,7 +176,7 @@ def translate_protected(sentence: Sequence[Leaf], translate: Translate) -> list[
     if len(pieces) <= _MAX_PIECES:
         for masked, expected in _attempts(sentence):
             restored = _restore(translate(masked), pieces, expected)
-            if restored and _is_sound(sentence, restored):
+            if restored and _is_sound(sentence, restored) and not _has_remnants(sentence, restored):
                 return restored
     stretches = _translate_stretches(sentence, translate)
     return stretches if _is_sound(sentence, stretches) else list(sentence)

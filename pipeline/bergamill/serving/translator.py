@@ -1,12 +1,13 @@
-"""Translate text and HTML so that placeholders, tags, URLs and a glossary's terms always come through."""
+"""Translate text and HTML so that placeholders, tags, URLs, numbers and a glossary's terms always come through."""
 
 import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from bergamill.config.languages import language, language_code
-from bergamill.serving import html_text
+from bergamill.serving import html_text, paired_marks
 from bergamill.serving.export_folder import Export
+from bergamill.serving.folding import Folding
 from bergamill.serving.markup import (
     Element,
     Leaf,
@@ -14,12 +15,13 @@ from bergamill.serving.markup import (
     Nodes,
     Protected,
     TextTranslation,
+    find_markup,
     has_letters,
     join_text,
     leaves,
     render,
-    tokenize_text,
 )
+from bergamill.serving.numerals import keeps_numbers, protect_numbers
 from bergamill.serving.sentences import split_edges, split_sentences
 from bergamill.serving.stand_ins import translate_protected
 from bergamill.serving.tag_placement import place_tags
@@ -27,6 +29,10 @@ from bergamill.text.glossary import Glossary
 
 # The engine stops reading at a NUL, and XML allows none of these.
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\ufffe\uffff]")
+# Few models have read no-break or thin spaces, soft hyphens or word joiners, and they garble the words beside one.
+_PLAIN_SPACING = str.maketrans(
+    dict.fromkeys("\xa0\u2002\u2003\u2007\u2009\u200a\u202f", " ") | dict.fromkeys("\xad\u2060\ufeff", "")
+)
 
 
 class Translator:
@@ -35,12 +41,13 @@ class Translator:
     def __init__(
         self, translate_plain: Callable[[str], str], source: str, target: str, glossary: Glossary | None = None
     ) -> None:
-        """`translate_plain` translates one line with no markup. `source` and `target` are BCP 47 tags."""
+        """`translate_plain` translates one sentence with no markup. `source` and `target` are BCP 47 tags."""
         self.source = source
         self.target = target
         self._translate_plain = translate_plain
         self.glossary = glossary or Glossary()
         self._translation = TextTranslation(source, target, self.translate_nodes)
+        self._codes = language_code(source), language_code(target)
         self._gains_spaces = not _has_spaces(source) and _has_spaces(target)
 
     @classmethod
@@ -48,7 +55,7 @@ class Translator:
         cls, folder: Path | str, use_shortlist: bool = True, glossary: Glossary | None = None
     ) -> "Translator":
         export = Export.open(Path(folder), require_languages=False, with_shortlist=use_shortlist)
-        return cls(export.load_engine().translate, export.source, export.target, glossary)
+        return cls(export.load_engine().translate_unsplit, export.source, export.target, glossary)
 
     def translate_text(self, text: str) -> str:
         """Translate plain text or a program's message. Its line breaks, tabs and indentation stay."""
@@ -60,7 +67,8 @@ class Translator:
 
     def translate_nodes(self, nodes: Nodes) -> Nodes:
         """Translate parsed text. The result has each protected piece and each element of the source once."""
-        return self._translate_sentences(join_text(self._protect_terms(nodes)))
+        folding = Folding(self.source, self.target)
+        return folding.unfold(self._translate_sentences(folding.fold(join_text(self._protect_terms(nodes)))))
 
     def _protect_terms(self, nodes: Nodes) -> Iterator[Node]:
         for node in nodes:
@@ -77,24 +85,34 @@ class Translator:
                 yield node[position:]
 
     def _translate_sentences(self, nodes: Nodes) -> Nodes:
-        is_plain = all(isinstance(node, str) for node in nodes)
-        # The engine splits plain text into sentences by itself.
-        sentences = [nodes] if is_plain else split_sentences(nodes)
+        return self._each_sentence(nodes, self._translate_sentence)
+
+    def _each_sentence(self, nodes: Nodes, translate: Callable[[Nodes], Nodes]) -> Nodes:
         translated: list[Node] = []
-        for sentence in sentences:
+        for sentence in split_sentences(nodes, self._codes[0]):
             before, words, after = split_edges(sentence)
             follows_closely = bool(translated) and not render(translated[-1:])[-1:].isspace()
             if self._gains_spaces and follows_closely and words and not before:
                 translated.append(" ")
-            translated += [*before, *self._translate_sentence(words), *after]
+            translated += [*before, *translate(words), *after]
         return join_text(translated)
 
     def _translate_sentence(self, sentence: Nodes) -> Nodes:
+        translation = self._translate_with_tags(sentence)
+        source = list(leaves(sentence))
+        if not paired_marks.has_marks(source) or paired_marks.keeps_marks(source, list(leaves(translation))):
+            return translation
+        before, words, after = split_edges(paired_marks.marks_as_elements(sentence))
+        return paired_marks.marks_as_text((*before, *self._translate_with_tags(words, adds_marks=False), *after))
+
+    def _translate_with_tags(self, sentence: Nodes, *, adds_marks: bool = True) -> Nodes:
         outside_elements = [node for node in sentence if not isinstance(node, Element)]
         if not has_letters(outside_elements):
             # A row of links is no sentence, and a wholly bold one needs no search for its tags' places.
             return tuple(map(self._translate_inside, sentence))
         translation = self._translate_leaves(list(leaves(sentence)))
+        if not adds_marks:
+            translation = paired_marks.without_marks(translation)
         if len(outside_elements) == len(sentence):
             return join_text(translation)
         return place_tags(sentence, translation, self._translate_leaves)
@@ -105,24 +123,35 @@ class Translator:
         return node
 
     def _translate_leaves(self, text: list[Leaf]) -> list[Leaf]:
+        # An element may hold the end of a sentence.
+        return list(leaves(self._each_sentence(join_text(text), lambda words: join_text(self._translate_words(words)))))
+
+    def _translate_words(self, words: Nodes) -> list[Leaf]:
+        text = list(leaves(words))
         if not has_letters(text):
             return text
-        translation = translate_protected(list(leaves(join_text(text))), self._call_engine)
+        translation = translate_protected(text, self._call_engine)
+        if not keeps_numbers(text, translation, *self._codes):
+            protected = join_text(protect_numbers(text, *self._codes))
+            translation = translate_protected(list(leaves(protected)), self._call_engine)
+        if paired_marks.has_marks(translation) and not paired_marks.has_marks(text):
+            translation = paired_marks.without_unpaired_marks(translation)
         stray = dict.fromkeys(map(ord, _reserved_characters(text)))
         return [leaf.translate(stray) if isinstance(leaf, str) else leaf for leaf in translation]
 
     def _call_engine(self, text: str) -> str:
         """Return the engine's translation without the markup that it made up, or the text itself if that is empty."""
-        translation = _CONTROL_CHARACTERS.sub("", self._translate_plain(_CONTROL_CHARACTERS.sub(" ", text)))
-        for token in tokenize_text(translation, self._translation.languages):
-            if not isinstance(token, str) and token.text not in text:
-                translation = translation.replace(f" {token.text}", "").replace(token.text, "")
+        plain = _CONTROL_CHARACTERS.sub(" ", text).translate(_PLAIN_SPACING)
+        translation = _CONTROL_CHARACTERS.sub("", self._translate_plain(plain))
+        for markup in find_markup(translation, self._translation.languages):
+            if markup not in text:
+                translation = translation.replace(f" {markup}", "").replace(markup, "")
         return translation.strip() or text
 
 
 def _reserved_characters(source: list[Leaf]) -> set[str]:
     """Return the characters that the model must not add, since they could break the program that shows a message."""
-    reserved = set("{}<>")
+    reserved = set("{}<>|\\\ufffd")
     if any(isinstance(leaf, Protected) and leaf.text.startswith("%") for leaf in source):
         reserved.add("%")
     return reserved.difference(*(leaf for leaf in source if isinstance(leaf, str)))

@@ -4,15 +4,22 @@ import re
 from dataclasses import replace
 from decimal import Decimal
 
+import regex
+
 from bergamill.messages.icu import Choice, Part, Text, format_message, has_choice, parse_message
 from bergamill.messages.plurals import CATEGORIES, Number, plural_sources
+from bergamill.messages.syntax import Syntax
 from bergamill.serving.markup import Leaf, Nodes, Protected, TextTranslation, leaves, map_leaves, parse_text, render
 
 # &Save, E&xit and _Open. R&D and file_name have none.
 _ACCELERATOR = re.compile(r"(?<![\w&])[&_](?=[^\W\d_])(?!\w*_)|(?<=[^\W\d_])&(?=[a-z])")
+# GTK's Pre_ferences and Cu_t. It is the message's only underscore.
+_INNER_UNDERSCORE = regex.compile(r"[^_]*?(?<!\S)(?P<head>\p{L}[\p{L}-]*)_(?P<tail>\p{L}+)(?![\w(]|\.\w)[^_]*")
+_LONGEST_LABEL = 8
+_UNKNOWN_SYNTAX = Syntax()
 # In ICU's syntax, the apostrophe of l'{name} would make the placeholder plain text.
 _ELISION = re.compile(r"(?<=\w)'$")
-_ICU_SYNTAX = re.compile(r"'[{}#][^']*'|#|\{\{[^{}]*\}\}|\{[^{}]*\}")
+_ICU_SYNTAX = regex.compile(r"'[{}#][^']*'|#|\{\{[^{}]*\}\}|\{[^{}]*\}")
 _CHOICE_MARKER = re.compile(r"\{bergamill_choice_(\d+)\}")
 _COUNT_PLACEHOLDER = re.compile(r"(?i)^%.*[diu]$|count|num|total|\bn\b")
 
@@ -21,7 +28,9 @@ class MessageError(ValueError):
     """A message that cannot be parsed, and so is left untranslated."""
 
 
-def translate_message(message: str, translation: TextTranslation, example: Number | None = None) -> str:
+def translate_message(
+    message: str, translation: TextTranslation, example: Number | None = None, syntax: Syntax = _UNKNOWN_SYNTAX
+) -> str:
     """Return the translation. `example` is a number that a plural form's count may stand for."""
     if has_choice(message):
         try:
@@ -29,19 +38,51 @@ def translate_message(message: str, translation: TextTranslation, example: Numbe
         except ValueError as error:
             raise MessageError(f"{message[:60]!r} is left untranslated, as {error}.") from error
         return _translate_parts(parts, translation)
-    nodes = parse_text(message, translation.languages)
+    syntax = syntax.seen_in(message)
+    nodes = parse_text(_with_underscore_first(message, syntax), translation.languages, syntax.pattern)
     if example is not None:
         nodes = _with_example(nodes, _find_count(nodes), example)
+    if "'" in syntax.doubled:
+        nodes = map_leaves(nodes, _unquote)
     accelerators = [mark for leaf in leaves(nodes) if isinstance(leaf, str) for mark in _ACCELERATOR.findall(leaf)]
-    if len(accelerators) != 1:
-        return render(map_leaves(translation.translate(nodes), _curl_elision))
-    bare = map_leaves(nodes, lambda leaf: _ACCELERATOR.sub("", leaf) if isinstance(leaf, str) else leaf)
-    return render(_add_accelerator(map_leaves(translation.translate(bare), _curl_elision), accelerators[0]))
+    if len(accelerators) == 1:
+        bare = map_leaves(nodes, lambda leaf: _ACCELERATOR.sub("", leaf) if isinstance(leaf, str) else leaf)
+        translated = _add_accelerator(translation.translate(bare), accelerators[0])
+    else:
+        translated = translation.translate(nodes)
+    return render(
+        map_leaves(translated, lambda leaf: _escaped(leaf, syntax, message) if isinstance(leaf, str) else leaf)
+    )
+
+
+def _with_underscore_first(message: str, syntax: Syntax) -> str:
+    """Move an accelerator from inside a word to its start, so that the word is not taken for an identifier."""
+    match = _INNER_UNDERSCORE.fullmatch(message) if "_" in message else None
+    if not match or len(message.split()) > _LONGEST_LABEL:
+        return message
+    word = match["head"] + match["tail"]
+    is_label = syntax.has_underscores and message[0].isupper() and (match["tail"].islower() or message == "O_K")
+    if not is_label and not word.istitle():
+        return message
+    return f"{message[: match.start('head')]}_{word}{message[match.end('tail') :]}"
+
+
+def _escaped(text: str, syntax: Syntax, message: str) -> str:
+    """Keep a translation's words from being read as syntax."""
+    if not syntax.formats and "'" not in message:
+        text = _ELISION.sub("’", text)
+    elif "java" in syntax.formats and "choice" in message:
+        # A branch of Java's choice is parsed once or twice, by what it holds.
+        text = text.replace("'", "’").replace("#", "")
+    for character in syntax.doubled:
+        text = text.replace(character, character * 2)
+    return text
 
 
 def _find_count(nodes: Nodes) -> str | None:
     """Return the placeholder that stands for a plural message's number, as far as its spelling tells."""
-    pieces = [leaf.text for leaf in leaves(nodes) if isinstance(leaf, Protected) and leaf.stand_in == leaf.text]
+    words = [leaf for leaf in leaves(nodes) if isinstance(leaf, Protected) and leaf.kind == "word"]
+    pieces = [word.text for word in words if word.stand_in == word.text]
     likely = [text for text in pieces if _COUNT_PLACEHOLDER.search(text)]
     if likely:
         return likely[0]
@@ -57,10 +98,6 @@ def _with_example(nodes: Nodes, count: str | None, example: Number) -> Nodes:
         return leaf
 
     return map_leaves(nodes, change)
-
-
-def _curl_elision(leaf: Leaf) -> Leaf:
-    return _ELISION.sub("’", leaf) if isinstance(leaf, str) else leaf
 
 
 def _add_accelerator(nodes: Nodes, mark: str) -> Nodes:

@@ -13,6 +13,7 @@ from bergamill.config.languages import language, language_code
 from bergamill.errors import UserError
 from bergamill.messages import po
 from bergamill.messages.plurals import WHOLE_NUMBERS, Number, choose_source, group_by_form, one_or_other
+from bergamill.messages.syntax import Syntax, uses_underscores
 from bergamill.serving.documents.document import (
     Document,
     Translated,
@@ -87,9 +88,11 @@ def _numbers_by_form(document: Document, catalogue: polib.POFile) -> list[list[N
     return [groups.get(form, [2]) for form in range(int(declared[1]))]
 
 
-def _fill(entry: polib.POEntry, numbers_by_form: list[list[Number]], translation: TextTranslation) -> None:
+def _fill(
+    entry: polib.POEntry, numbers_by_form: list[list[Number]], translation: TextTranslation, syntax: Syntax
+) -> None:
     if not entry.msgid_plural:
-        entry.msgstr = translate_message(po.original_text(entry), translation)
+        entry.msgstr = translate_message(po.original_text(entry), translation, syntax=syntax)
         return
     sources = {"one": entry.msgid, "other": entry.msgid_plural}
     shows_count = {"one": placeholders_agree(entry.msgid, entry.msgid_plural), "other": True}
@@ -97,7 +100,7 @@ def _fill(entry: polib.POEntry, numbers_by_form: list[list[Number]], translation
     for form, numbers in enumerate(numbers_by_form):
         if form not in filled:
             source = choose_source(numbers, one_or_other, shows_count)
-            filled[form] = translate_message(sources[source.category], translation, source.example)
+            filled[form] = translate_message(sources[source.category], translation, source.example, syntax)
     entry.msgstr_plural = filled
 
 
@@ -188,6 +191,7 @@ def translate_po(document: Document, translation: TextTranslation) -> Translated
     header_before = dict(catalogue.metadata)
     result = Translated(warnings=_update_header(document, catalogue, translation))
     numbers_by_form = _numbers_by_form(document, catalogue)
+    has_underscores = uses_underscores(entry.msgid for entry in catalogue)
     output, blocks = _split_lines(document, catalogue)
     if catalogue.metadata != header_before:
         output = _header_lines(output, catalogue)
@@ -196,7 +200,7 @@ def translate_po(document: Document, translation: TextTranslation) -> Translated
             result.kept += 1
         elif not entry.obsolete and entry.msgid:
             try:
-                _fill(entry, numbers_by_form, translation)
+                _fill(entry, numbers_by_form, translation, Syntax.of_flags(entry.flags, has_underscores))
             except MessageError as error:
                 result.warnings.append(str(error))
             else:
