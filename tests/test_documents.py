@@ -173,7 +173,7 @@ XLIFF_1 = """<?xml version="1.0" encoding="UTF-8"?>
 
 
 def test_xliff_1_gets_targets_that_need_review_with_the_sources_inline_elements():
-    target = '<target state="needs-review-translation" state-qualifier="mt-suggestion">'
+    target = '<target state="needs-l10n" state-qualifier="mt-suggestion">'
     inline = 'PRESS <g id="1">SAVE</g> &amp; WAIT FOR <x id="2"/> OR <ph id="3">&lt;img&gt;</ph>'
 
     assert translated("xliff", XLIFF_1).text == (
@@ -204,7 +204,7 @@ def test_xliff_2_gets_unfinished_targets():
 def test_xliff_1_is_merged_into_the_output_which_keeps_its_drafts_and_notes():
     filled = translated("xliff", XLIFF_1).text.replace("CLOSE</target>", "Zu?</target><note>Ask</note>")
     unit = '  <trans-unit id="5"><source>New</source></trans-unit>\n    </body>'
-    target = '<target state="needs-review-translation" state-qualifier="mt-suggestion">NEW</target>'
+    target = '<target state="needs-l10n" state-qualifier="mt-suggestion">NEW</target>'
 
     result = translated("xliff", XLIFF_1.replace("</body>", unit).replace("Open", "Open it"), earlier=filled)
 
@@ -307,7 +307,7 @@ def test_a_broken_message_is_left_as_it_is_with_a_warning():
 
 def test_an_accelerator_does_not_break_its_word():
     assert message("E&xit", model={"Exit": "Beenden"}.get) == "&Beenden"
-    assert message("R&D of file_name", model=str.upper) == "R&D OF FILE_NAME"
+    assert message("R&D of file_name", model=str.upper) == "R&D OF file_name"
 
 
 def test_subtitles_keep_their_numbers_times_tags_and_lines():

@@ -6,7 +6,18 @@ import srt
 
 from bergamill.messages.subtitles import parse_srt
 from bergamill.serving.documents.document import Document, Translated
-from bergamill.serving.markup import Leaf, Nodes, TextTranslation, leaves, map_leaves, parse_text, render
+from bergamill.serving.markup import (
+    Element,
+    Leaf,
+    Node,
+    Nodes,
+    TextTranslation,
+    join_text,
+    leaves,
+    map_leaves,
+    parse_text,
+    render,
+)
 
 # A dash at the start of a line, perhaps after tags, marks another speaker.
 _SPEAKER = re.compile(r"^((?:<[^<>]*>|\{\\[^{}]*\})*[-–—] *)", re.MULTILINE)
@@ -29,13 +40,41 @@ def _break_lines(nodes: Nodes, line_count: int) -> Nodes:
     return map_leaves(nodes, rewrite)
 
 
+def _join_lines(nodes: Nodes) -> Nodes:
+    """Make one element of two alike that only a space parts, as when each line has its own <i>."""
+    joined: list[Node] = []
+    for node in nodes:
+        last = joined[-2] if len(joined) > 1 and joined[-1] == " " else None
+        if isinstance(node, Element) and isinstance(last, Element) and last.opening == node.opening:
+            children = _join_lines(join_text([*last.children, " ", *node.children]))
+            joined[-2:] = [Element(node.opening, children, node.closing)]
+        else:
+            joined.append(node)
+    return tuple(joined)
+
+
+def _close_at_line_ends(nodes: Nodes) -> str:
+    """Return the text with each line in its own tags."""
+    parts = []
+    for node in nodes:
+        if isinstance(node, Element):
+            lines = _close_at_line_ends(node.children).split("\n")
+            parts.append("\n".join(line and node.opening + line + node.closing for line in lines))
+        else:
+            parts.append(render([node]))
+    return "".join(parts)
+
+
 def _translate_speech(speech: str, translation: TextTranslation) -> str:
     """Translate one speaker's lines as running text, and break it into as many lines again."""
-    lines = [line for line in speech.split("\n") if line.strip()]
+    lines = [line.strip() for line in speech.split("\n") if line.strip()]
     if not lines:
         return speech
-    translated = translation.translate(parse_text(" ".join(lines), translation.languages))
-    return render(_break_lines(translated, len(lines))) + ("\n" if speech.endswith("\n") else "")
+    nodes = _join_lines(parse_text(" ".join(lines), translation.languages))
+    translated = _break_lines(translation.translate(nodes), len(lines))
+    spans_lines = any(line.count("</") * 2 != line.count("<") for line in lines)
+    text = render(translated) if spans_lines else _close_at_line_ends(translated)
+    return text + ("\n" if speech.endswith("\n") else "")
 
 
 def _translate_cue(content: str, translation: TextTranslation) -> str:

@@ -17,9 +17,10 @@ from bergamill.serving.documents.document import (
     check_target_language,
     conflict_warning,
     is_other_language,
+    is_same_language,
 )
 from bergamill.serving.documents.messages import MessageError, translate_message
-from bergamill.serving.documents.xliff_inline import InlineElements, without_marker_stand_ins
+from bergamill.serving.documents.xliff_inline import InlineElements, make_ids_unique, without_marker_stand_ins
 from bergamill.serving.markup import TextTranslation
 from bergamill.text.streams import one_line
 
@@ -27,7 +28,8 @@ _DECLARATION = re.compile(r"<\?xml\s[^>]*\?>\s*")
 # By major version: the attributes that hold the languages.
 _SOURCE_LANGUAGE = {1: "source-language", 2: "srcLang"}
 _TARGET_LANGUAGE = {1: "target-language", 2: "trgLang"}
-_REVIEW_STATE = "needs-review-translation"
+# Weblate takes needs-review-translation for a finished translation.
+_REVIEW_STATE = "needs-l10n"
 _REVIEW_SUB_STATE = "bergamill:needs-review"
 
 
@@ -98,6 +100,39 @@ def _empty_target(segment: etree._Element, source: etree._Element) -> etree._Ele
     return target
 
 
+def _marks(unit: etree._Element, side: str) -> dict[str, etree._Element]:
+    """Return the segments of an XLIFF 1.2 unit's <seg-source> or <target>, by their ids."""
+    return {mark.get("mid"): mark for mark in unit.iterfind(f"{{*}}{side}//{{*}}mrk[@mtype='seg']")}
+
+
+def _is_empty(element: etree._Element) -> bool:
+    return not len(element) and not (element.text or "").strip()
+
+
+def _trados_states(unit: etree._Element) -> dict[str, etree._Element]:
+    return {state.get("id"): state for state in unit.iterfind("{*}seg-defs/{*}seg")}
+
+
+def _empty_marks(unit: etree._Element) -> list[tuple[etree._Element, etree._Element]]:
+    """Return the source and the target of each segment that is still to be translated, in a unit that has several."""
+    sources = _marks(unit, "seg-source")
+    locked = {key for key, state in _trados_states(unit).items() if state.get("locked") == "true"}
+    return [
+        (sources[key], target)
+        for key, target in _marks(unit, "target").items()
+        if key in sources and key not in locked and _is_empty(target) and not _is_empty(sources[key])
+    ]
+
+
+def _fill_marks(unit: etree._Element, translation: TextTranslation) -> None:
+    for source, target in _empty_marks(unit):
+        inline = InlineElements()
+        inline.fill(target, translate_message(inline.to_message(source), translation))
+        if (state := _trados_states(unit).get(target.get("mid"))) is not None:
+            state.attrib.update({"conf": "Draft", "origin": "mt"})
+    _mark_for_review(unit, unit.find("{*}target"))
+
+
 def _fill(segment: etree._Element, translation: TextTranslation) -> None:
     source = segment.find("{*}seg-source")
     if source is None:
@@ -107,6 +142,12 @@ def _fill(segment: etree._Element, translation: TextTranslation) -> None:
     target = _empty_target(segment, source)
     inline.fill(target, translated)
     if tag(segment) == "segment":
+        make_ids_unique(target)
+    _mark_for_review(segment, target)
+
+
+def _mark_for_review(segment: etree._Element, target: etree._Element) -> None:
+    if tag(segment) == "segment":
         # XLIFF 2 has no state for review. Tools take a target in the initial state as unfinished.
         segment.set("state", "initial")
         segment.set("subState", _REVIEW_SUB_STATE)
@@ -115,6 +156,13 @@ def _fill(segment: etree._Element, translation: TextTranslation) -> None:
         target.set("state-qualifier", "mt-suggestion")
         if segment.get("approved") == "yes":
             segment.set("approved", "no")
+
+
+def _is_template(holder: etree._Element, label: str, translation: TextTranslation) -> bool:
+    """Say whether a file names its source's language as its target, as Xcode's templates do, and has no translation."""
+    if not is_same_language(label, translation.source) or not is_other_language(label, translation.target):
+        return False
+    return all(not each.is_translated or each.texts[0] == each.texts[1] for each in _segments(holder))
 
 
 def _set_languages(document: Document, root: etree._Element, translation: TextTranslation) -> list[str]:
@@ -127,7 +175,12 @@ def _set_languages(document: Document, root: etree._Element, translation: TextTr
         target = holder.get(_TARGET_LANGUAGE[version], "")
         if is_other_language(source, translation.source):
             warnings.append(f"{document.name} says its source is {source}, and the model's is {translation.source}.")
-        if target:
+        if target and _is_template(holder, target, translation):
+            holder.set(_TARGET_LANGUAGE[version], translation.target)
+            for segment in _segments(holder):
+                if segment.is_translated:
+                    _empty_target(segment.element, segment.sources[0])
+        elif target:
             check_target_language(document, target, translation)
         elif translation.knows_target:
             holder.set(_TARGET_LANGUAGE[version], translation.target)
@@ -194,11 +247,13 @@ def translate_xliff(document: Document, translation: TextTranslation) -> Transla
     translate = translation.translate
     translation = replace(translation, translate=lambda nodes: translate(without_marker_stand_ins(nodes)))
     for segment in _segments(root):
-        if segment.is_translated:
+        has_gaps = bool(_empty_marks(segment.element))
+        if segment.is_translated and not has_gaps:
             result.kept += 1
             continue
         try:
-            _fill(segment.element, translation)
+            fill = _fill_marks if has_gaps else _fill
+            fill(segment.element, translation)
         except MessageError as error:
             result.warnings.append(str(error))
         else:

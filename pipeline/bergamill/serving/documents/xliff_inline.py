@@ -2,6 +2,7 @@
 
 import copy
 import re
+from itertools import count
 
 from lxml import etree
 
@@ -47,6 +48,26 @@ def without_marker_stand_ins(nodes: Nodes) -> Nodes:
         return leaf
 
     return map_leaves(nodes, change)
+
+
+def make_ids_unique(target: etree._Element) -> None:
+    """Give a new id to each later copy of an inline element, as in a plural's branches. XLIFF 2 allows an id once."""
+    taken = set(target.getparent().getparent().xpath(".//@id"))
+    # By each id of the source, that of its latest copy.
+    latest: dict[str, str] = {}
+    for element in target.iterdescendants(etree.Element):
+        original = element.get("id")
+        if element.get("startRef") in latest:
+            element.set("startRef", latest[element.get("startRef")])
+        if original in latest:
+            latest[original] = next(name for number in count(2) if (name := f"{original}-{number}") not in taken)
+            taken.add(latest[original])
+            element.set("id", latest[original])
+            # A code with original data shares that instead.
+            if tag(element) not in ("mrk", "sm") and not any(name.startswith("dataRef") for name in element.attrib):
+                element.set("copyOf", original)
+        elif original:
+            latest[original] = original
 
 
 def _append_text(parent: etree._Element, text: str) -> None:
