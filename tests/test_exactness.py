@@ -75,6 +75,11 @@ def test_prose_is_not_taken_for_code(text):
     assert read_by_the_model(text) == [text]
 
 
+@pytest.mark.parametrize(("source", "text"), [("de", "Montagmorgen und -abend"), ("fi", "The Sun -lehdessä")])
+def test_half_a_compound_is_no_option(source, text):
+    assert translator(str.upper, source, "en").translate_text(text) == text.upper()
+
+
 @pytest.mark.parametrize("number", ["1,299.99", "1,299", "1.299", "19", "0.9", "9:59", "9 million", "2019-09-30"])
 def test_a_number_keeps_its_value(models, number):
     source = f"We paid {number} for it."
@@ -117,6 +122,8 @@ def test_a_lost_minus_sign_comes_back():
         ("Can''t open ''{0}''", "CAN''T OPEN ''{0}''"),
         ("{0,choice,0#no files|1#one file|1<{0} files}", "{0,choice,0#NO FILES|1#ONE FILE|1<{0} FILES}"),
         ("Pre_ferences", "_PREFERENCES"),
+        ("Lost:\n%%sPlease move them", "LOST:\n%%sPLEASE MOVE THEM"),
+        ("same as %_H", "SAME AS %_H"),
         ("Cu_t", "_CUT"),
         ("Invalid user_id", "INVALID user_id"),
     ],

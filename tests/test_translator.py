@@ -64,6 +64,14 @@ def test_plain_text_is_translated_as_the_engine_does(translator):
         assert translator.translate_text(source) == engine.translate(source)
 
 
+def test_the_engine_cuts_a_sentence_only_if_it_is_too_long():
+    engine = Engine.from_export(TOY_EXPORT)
+    long = " ".join(["ilt gemo krim mira"] * 100)
+
+    assert engine.translate_unsplit("Dr. Ilt gemo") == engine.translate_sentence("Dr. Ilt gemo")
+    assert engine.translate_unsplit(long) == engine.translate(long)
+
+
 def test_a_named_placeholder_moves_with_the_sentence():
     model = with_model(lambda text: re.sub(r"Delete (\S+) from (\S+)", r"Aus \2 \1 löschen", text))
 

@@ -1,5 +1,6 @@
 """What programs' messages hold besides prose: code-like words, and the syntax of each family of formats."""
 
+import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -14,8 +15,8 @@ _CODE = [
     r"(?<!\w):(?:[\w+-]{1,30}:){1,3}`[^`]{1,300}`|`[^`]{1,300}`__?(?!\w)",
     # Options. One dash and a word at the start of a line are speech.
     rf"(?<![\w-])--{_OPTION_REST}",
-    rf"(?<![^\s(\[|/,'\"`‘“])-[A-Za-z](?![\w'’])|(?<=[ (\[|'\"`‘“])-(?=[a-zW]){_OPTION_REST}",
-    rf"(?<![\w/<>)}}%])(?:~|\.\.?)?(?:/{_PATH_PART})+/?",
+    rf"(?<![^\s(\[|/,'\"`‘“])-[A-Za-z](?![\w'’])|(?<=[ (\[|'\"`‘“])-(?=[a-zW]){_OPTION_REST}(?![\w\u00c0-\u024f])",
+    rf"(?<![\w/<>)}}%»”’])(?:~|\.\.?)?(?:/{_PATH_PART})+/?",
     rf"(?<![\w\\])(?:[A-Za-z]:|\\\\[\w.-]+)(?:\\{_PATH_PART})+\\?",
     # Files, domains and keys: docs/guide.md, example.org, core.autoStash, *.txt, .gitignore.
     r"(?<![\w./-])(?:[\w.-]++/)*+\w[\w-]++(?:\.[\w-]+)*\.(?:[a-z][a-z0-9]{1,4}|[a-z]++[A-Z]\w*+|(?<=\.\w+\.)[a-z]\w++)"
@@ -39,16 +40,18 @@ _SEPARATORS = [
     # Bars part plural forms. In Laravel a form may start with its numbers.
     rf"\|+(?:{_RANGE}|\{{\d+\}})?|^(?:{_RANGE}|\{{\d+\}})(?= .*\|[{{\[])",
     # Qt's file filters, and escapes that the program reads later.
-    r";;|(?:\\[nrt])+",
+    r";;|(?:\\[nrt])+|%%s(?=[A-Z])",
     # The gap between the columns of a help text.
     r"(?<=\S) {3,}(?=\S)|(?<=(?:^|\s)--?\w\S{0,60})  (?=\S)",
 ]
 # Each match is in one of the named groups.
-LITERALS = regex.compile(
+_LITERALS = regex.compile(
     f"(?P<code>{'|'.join(_CODE)})|(?P<variable>{'|'.join(_VARIABLES)})|(?P<separator>{'|'.join(_SEPARATORS)})"
     r"|(?P<footnote>\[\d{1,3}\])",
     regex.ASCII,
 )
+# Most prose has none of these, and is searched for them much faster.
+_LITERAL_HINT = re.compile(r"[:`/\\_@\[|;{%*~]|\(\)|(?<!\w)-|\.\w|  |['\"‘“][^\w\s]", re.ASCII)
 
 _PRINTF = (
     r"%%|%(?:\d+\$|\([^()]*\))?[-+ #0'I]*(?:\*(?:\d+\$)?|\d+)?(?:\.(?:\*(?:\d+\$)?|\d+)?)?"
@@ -70,7 +73,7 @@ _FORMATS = dict.fromkeys(_PRINTF_FLAGS, _PRINTF) | {
     "lisp": r"~[\d,#v]*[:@]{0,2}\S",
     "scheme": r"~[\d,#v]*[:@]{0,2}\S",
     # A choice's branches are translated one by one.
-    "java": rf"(?P<separator>{_JAVA_CHOICE}|\|[-\d.∞]+[#<≤]|\}})|(?<!')'[{{}}][^']*'|\{{\d+(?:,[^{{}}]*)?\}}",
+    "java": rf"(?P<separator>{_JAVA_CHOICE}|\|-?[\d∞][\d.]*[#<≤]|\}})|(?<!')'[{{}}][^']*'|\{{\d+(?:,[^{{}}]*)?\}}",
 }
 _LOOKS_LIKE_JAVA = regex.compile(rf"{_JAVA_CHOICE}|^(?=.*\{{\d+[,}}]).*''", regex.DOTALL)
 _GTK_ACCELERATOR = regex.compile(r"(?<!\S)_\p{Lu}\p{Ll}+(?!\w)")
@@ -105,6 +108,11 @@ class Syntax(NamedTuple):
         """The characters that are written twice to stand for themselves."""
         percent = "%" if self.formats & {*_PRINTF_FLAGS, "gcc-internal", "boost"} else ""
         return percent + ("'" if "java" in self.formats else "")
+
+
+def find_literals(text: str) -> Iterable["regex.Match[str]"]:
+    """Return the code, variables, separators and footnote marks. A match's `lastgroup` says which it is."""
+    return _LITERALS.finditer(text) if _LITERAL_HINT.search(text) else ()
 
 
 def uses_underscores(messages: Iterable[str]) -> bool:

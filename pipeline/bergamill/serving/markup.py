@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 import regex
 
-from bergamill.messages.syntax import LITERALS
+from bergamill.messages.syntax import find_literals
 from bergamill.serving.export_folder import UNDETERMINED
 from bergamill.text.placeholders import find_verbatim
 
@@ -41,6 +41,7 @@ _MARKUP = re.compile(
         ]
     )
 )
+_HALF_COMPOUND = re.compile(r"-[a-z]{3,}")
 _POSITIONAL = re.compile(r"%[^(<${%]*(?:[A-Za-z@]|<PRI\w+>)|\{(?:[!:].*)?\}|~.*")
 
 # A `word` is part of its sentence, as a placeholder is, and so are a `url` and `code` such as an option or a path.
@@ -181,8 +182,11 @@ def _verbatim_spans(text: str, languages: tuple[str, ...]) -> Iterator[_Span]:
         yield _Span(match.start(), match.end(), Protected("%%", stand_in="%"))
 
 
-def _literal_spans(text: str) -> Iterator[_Span]:
-    for match in LITERALS.finditer(text):
+def _literal_spans(text: str, languages: tuple[str, ...]) -> Iterator[_Span]:
+    for match in find_literals(text):
+        # In German's `Montagmorgen und -abend`, and all over Finnish, this is part of a compound and no option.
+        if _HALF_COMPOUND.fullmatch(match[0]) and languages and languages[0].partition("-")[0] != "en":
+            continue
         yield _Span(match.start(), match.end(), Protected(match[0], _LITERAL_KINDS[match.lastgroup], stand_in=match[0]))
 
 
@@ -216,7 +220,7 @@ def _markup_token(match: re.Match[str]) -> Protected | Tag:
 
 def tokenize_prose(text: str, languages: tuple[str, ...]) -> Iterator[Leaf | Tag]:
     """Split text in which `<`, `&` and runs of spaces mean nothing, at its placeholders, addresses and code."""
-    literals = (span for span in _literal_spans(text) if not span.token.text.isspace())
+    literals = (span for span in _literal_spans(text, languages) if not span.token.text.isspace())
     return _split_at(text, [*_verbatim_spans(text, languages), *literals])
 
 
@@ -233,7 +237,7 @@ def find_markup(text: str, languages: tuple[str, ...]) -> list[str]:
 def parse_text(text: str, languages: tuple[str, ...], syntax: "regex.Pattern[str] | None" = None) -> Nodes:
     """Return the nodes of plain text or of a program's message. `syntax` is protected too."""
     # Literals come first, so that the {0} of Laravel's `{0} None|{1} One` is no placeholder.
-    spans = [*_literal_spans(text), *_markup_spans(text, languages)]
+    spans = [*_literal_spans(text, languages), *_markup_spans(text, languages)]
     if syntax:
         spans += [_Span(match.start(), match.end(), _syntax_token(match)) for match in syntax.finditer(text)]
     return nest(_split_at(text, spans))

@@ -12,7 +12,7 @@ from bergamill.messages.syntax import Syntax
 from bergamill.serving.markup import Leaf, Nodes, Protected, TextTranslation, leaves, map_leaves, parse_text, render
 
 # &Save, E&xit and _Open. R&D and file_name have none.
-_ACCELERATOR = re.compile(r"(?<![\w&])[&_](?=[^\W\d_])(?!\w*_)|(?<=[^\W\d_])&(?=[a-z])")
+_ACCELERATOR = re.compile(r"(?<![\w&%])[&_](?=[^\W\d_])(?!\w*_)|(?<=[^\W\d_])&(?=[a-z])")
 # GTK's Pre_ferences and Cu_t. It is the message's only underscore.
 _INNER_UNDERSCORE = regex.compile(r"[^_]*?(?<!\S)(?P<head>\p{L}[\p{L}-]*)_(?P<tail>\p{L}+)(?![\w(]|\.\w)[^_]*")
 _LONGEST_LABEL = 8
