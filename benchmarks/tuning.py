@@ -5,6 +5,7 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from typing import Any
 
 import yaml
 
@@ -24,7 +25,7 @@ _RUNS = {"given": "use", "tuned": "init", "none": None}
 def _write_data(folder: Path) -> Tree:
     """Write a few of Multi30k's pairs, and the English of the rest as mono text."""
     train = pairs(_MULTI30K + "train.{}.gz")
-    texts = {
+    texts: dict[str, list[Any]] = {
         "train": train[:_PAIRS],
         "mono-src": [row[:1] for row in train[_PAIRS:]],
         "devtest": pairs(_MULTI30K + "val.{}.gz"),
