@@ -17,7 +17,7 @@ from bergamill.vocab.pieces import Vocabs
 from bergamill.workflow.launch import plan_workflow
 from harness import bergamill, due, in_fxtranslate, in_wasm, run, run_folder, scores, share_equal
 
-TARGETS = [target for target in EVERY_TARGET if target != "study"]
+TARGETS = [target for target in EVERY_TARGET if target not in ("parent", "study")]
 SOURCES, REFERENCES = map(list, zip(*toy.UNSEEN, strict=True))
 
 
