@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: install quickstart lint test pytest test-integration test-gpu bench bench-busy bench-scale bench-quality bench-copying bench-budget bench-growing bench-distillation
+.PHONY: install quickstart lint test pytest test-integration test-gpu bench bench-busy bench-scale bench-cleaning bench-tuning bench-quality bench-copying bench-budget bench-growing bench-distillation
 
 install: $(INSTALLED)
 
@@ -49,6 +49,12 @@ bench-busy: $(INSTALLED)
 
 bench-scale: $(INSTALLED)
 	$(BIN)/python -m benchmarks.scale $(ARGS)
+
+bench-cleaning: $(INSTALLED)
+	$(BIN)/python -m benchmarks.cleaning $(ARGS)
+
+bench-tuning: $(INSTALLED)
+	$(BIN)/python -m benchmarks.tuning $(ARGS)
 
 # After `bergamill run configs/multi30k.en-de.yml`.
 bench-copying: $(INSTALLED)
