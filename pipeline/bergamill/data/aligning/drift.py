@@ -30,7 +30,7 @@ _PROBE_LOG_ODDS = 20
 _SWITCH = 1e-4
 # The share of wrong or very free pairs in a stretch that has not slipped.
 _NOISE = 0.03
-_MOST_LOG_ODDS = 5.0
+_MOST_LOG_ODDS = 7.0
 _SURE = 0.995
 # A slip's rows are dropped as far as there is doubt, but no further than this from where it is likely.
 _MOST_DOUBTFUL_ROWS = 30

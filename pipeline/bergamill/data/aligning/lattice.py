@@ -114,10 +114,13 @@ class Claims:
     def are_free(self, link: Link) -> bool:
         return not any(self.src[i] for i in link.src) and not any(self.trg[j] for j in link.trg)
 
-    def take(self, link: Link) -> bool:
-        """Claim a link's sentences if all are free, and return whether they were."""
-        if not self.are_free(link):
-            return False
+    def mark(self, link: Link) -> None:
         self.src[link.src.start : link.src.stop] = b"\1" * len(link.src)
         self.trg[link.trg.start : link.trg.stop] = b"\1" * len(link.trg)
-        return True
+
+    def take(self, link: Link) -> bool:
+        """Claim a link's sentences if all are free, and return whether they were."""
+        are_free = self.are_free(link)
+        if are_free:
+            self.mark(link)
+        return are_free

@@ -69,7 +69,8 @@ def _in_runs(links: list[Link]) -> list[Link]:
     return list(dict.fromkeys(chain.from_iterable(touching)))
 
 
-def _walk(model: Model, seed: seeds.Seed, is_forward: bool) -> Iterator[_Passage]:
+def _walk(model: Model, seed: seeds.Seed, is_forward: bool, found: Claims) -> Iterator[_Passage]:
+    """Yield the boxes' links from a seed on, while there are any and most are not among those `found`."""
     i, j = seed
     src = model.src.document_of(i)
     trg = model.trg.document_of(j)
@@ -86,6 +87,9 @@ def _walk(model: Model, seed: seeds.Seed, is_forward: bool) -> Iterator[_Passage
         if log_odds < _CHANCE or not links:
             return
         yield _Passage(links, min(log_odds - _CHANCE, _MOST_FOR_A_LINK * len(links)))
+        # Text that is repeated would otherwise be walked once for each two of its copies.
+        if sum(not found.src[link.src[0]] or not found.trg[link.trg[0]] for link in links) < len(links) / 4:
+            return
         i, j = (links[-1].src.stop, links[-1].trg.stop) if is_forward else (links[0].src.start, links[0].trg.start)
 
 
@@ -98,11 +102,11 @@ def _passages(model: Model, named: Sequence[Box]) -> Iterator[_Passage]:
         for i, j in candidates:
             if _is_surrounded(claims.src, i) and _is_surrounded(claims.trg, j):
                 continue
-            steps = [*_walk(model, (i, j), False), *_walk(model, (i, j), True)]
+            steps = [*_walk(model, (i, j), False, claims), *_walk(model, (i, j), True, claims)]
             passage = _Passage([link for step in steps for link in step.links], sum(step.log_odds for step in steps))
             if passage.log_odds > needed:
                 for link in passage.links:
-                    claims.take(link)
+                    claims.mark(link)
                 yield passage
 
     yield from follow((box.src[end], box.trg[end]) for box in named for end in (0, -1))
