@@ -20,6 +20,7 @@ _COMMANDS = {
     "stop": "stop",
     "update": "update",
     "preview": "preview",
+    "align": "align",
     "translate": "translate",
     "evaluate": "evaluate",
     "try": "try_page",
