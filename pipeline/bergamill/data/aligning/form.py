@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from bergamill.data.aligning.lattice import MOST_SENTENCES, SHAPES, Box, Link, run_sums
-from bergamill.data.aligning.sides import ENDINGS, Side
+from bergamill.data.aligning.sides import ENDINGS, NEW_PARAGRAPH, Side
 
 # The usual share of each of SHAPES.
 _USUAL_SHAPES = np.array([0.75, 0.08, 0.08, 0.025, 0.015, 0.015, 0.008, 0.008, 0.004, 0.004, 0.003, 0.001, 0.001])
@@ -15,6 +15,8 @@ _PRIOR_LINKS = 20
 USUAL_SPREAD = 0.13
 # A translation's length strays twice as far, in variance, at this many letters as in a very long sentence.
 _SHORT = 60
+# Without these log odds, a table's stray cells are joined to their neighbours, and that is then learnt as usual.
+_ACROSS_PARAGRAPHS = -2.5
 
 
 def _both(src: np.ndarray, trg: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -45,7 +47,11 @@ def _joining_odds(side: Side, runs: Sequence[range]) -> np.ndarray:
     last = np.bincount(side.endings[[run[-1] for run in runs]], minlength=ENDINGS)
     share = (inside.sum() + 2) / (inside.sum() + last.sum() + _PRIOR_LINKS)
     weight = _PRIOR_LINKS / 2
-    return np.log((inside / share + weight) / (last / (1 - share) + weight))
+    odds = np.log((inside / share + weight) / (last / (1 - share) + weight))
+    # Where each sentence is a paragraph, their ends say nothing.
+    if np.mean(side.endings % 2) < 0.9:
+        odds[NEW_PARAGRAPH] += _ACROSS_PARAGRAPHS
+    return odds
 
 
 class Form:

@@ -68,8 +68,9 @@ class Meaning:
         self.trg = _Vectors(trg, encoder)
         # In a language that the encoder hardly knows, all sentences are alike.
         sources, targets = (side.sentences[:: 1 + len(side.sentences) // 300] for side in (self.src, self.trg))
-        cosines = sources @ targets.T
-        self.chance = max(_CHANCE_COSINE, float(cosines.mean() + 3 * cosines.std()))
+        # The lower half has no translations in it, however few the sentences are.
+        low, middle = np.quantile(sources @ targets.T, (0.16, 0.5))
+        self.chance = max(_CHANCE_COSINE, float(middle + 3 * (middle - low)))
 
     def trust(self, links: Sequence[Link]) -> float:
         """Return how well the encoder knows the languages, from 0 to 1, by how alike it finds the linked sentences."""

@@ -30,8 +30,8 @@ class Weights(NamedTuple):
 # A search goes by plain log odds, which unrelated text seldom reaches.
 SEARCH = Weights(gap=-4, link=0, joined=0, shapes=1, lengths=1, endings=1, words=0.6, sentences=12)
 # These make known links likeliest: those of Text+Berg's dev set, and of made documents in other languages.
-_BUILT_IN = Weights(gap=-3.1, link=-0.65, joined=-0.15, shapes=0.45, lengths=0.8, endings=0.9, words=0.32)
-_ENCODER = Weights(gap=-2.7, link=-0.9, joined=-1.35, shapes=0.3, lengths=0.45, endings=1, words=0.19, pieces=1.75)
+_BUILT_IN = Weights(gap=-2.8, link=-0.2, joined=-0.35, shapes=1, lengths=0.77, endings=0.8, words=0.38)
+_ENCODER = Weights(gap=-2.55, link=-0.6, joined=-1.2, shapes=1, lengths=0.4, endings=0.8, words=0.22, pieces=1.72)
 
 
 class Model:
@@ -49,9 +49,11 @@ class Model:
     def learn(self, links: Sequence[Link]) -> None:
         self.lexicon.learn(links)
         self._form = Form(self.src, self.trg, links)
-        if self.meaning and links:
-            trust = self.meaning.trust(links)
-            self.weights = Weights(*(1 - trust) * np.array(_BUILT_IN) + trust * np.array(_ENCODER))
+        trust = self.meaning.trust(links) if self.meaning and links else 0
+        weights = Weights(*(1 - trust) * np.array(_BUILT_IN) + trust * np.array(_ENCODER))
+        # Shapes say much where nearly all links are one to one, and little in a free translation.
+        one_to_one = np.exp(self._form.shapes[0])
+        self.weights = weights._replace(shapes=np.interp(one_to_one, (0.62, 0.9), (0.1, weights.shapes)))
 
     def probabilities(self, box: Box, weights: Weights) -> tuple[np.ndarray, float]:
         """Return [sources, targets, shapes] for each link of a box, and the log odds that it has any."""

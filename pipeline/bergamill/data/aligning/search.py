@@ -8,7 +8,7 @@ At last the boxes between the surest links are aligned in full.
 import math
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, pairwise
+from itertools import chain, islice, pairwise, product, starmap
 from typing import NamedTuple
 
 from bergamill.data.aligning import seeds
@@ -31,7 +31,9 @@ _LIKELY = 0.5
 _ANCHOR_SPACING = 16
 # How far from an anchor the last alignment looks.
 _REACH = 100
-_MOST_SEARCHES = 5
+_MOST_SEARCHES = 4
+_GUESSED_PAIRS = 16
+_GUESSED_SENTENCES = 150
 _LEAST_PROBABILITY = 0.05
 
 
@@ -141,6 +143,30 @@ def _search(model: Model, named: Sequence[Box]) -> list[Link]:
     return sorted(links, key=lambda link: link.src.start)
 
 
+def _diagonals(box: Box) -> Iterator[Link]:
+    """Yield runs of three sentences that are as far from both starts, or both ends. The middle is left out."""
+    for src, trg in (box, (box.src[::-1], box.trg[::-1])):
+        for start in range(0, min(len(src) // 4, len(trg) // 4, _GUESSED_SENTENCES), 3):
+            i, j = (min(side[start : start + 3]) for side in (src, trg))
+            yield Link(range(i, i + 3), range(j, j + 3), 0)
+
+
+def _search_by_guess(model: Model, named: Sequence[Box]) -> list[Link]:
+    """Search with a lexicon learnt from the diagonals, for sentences that share no word and are all of one length."""
+    boxes = named or starmap(Box, product(model.src.documents, model.trg.documents))
+    guessed = list(islice((box for box in boxes if min(map(len, box)) > _BOX), _GUESSED_PAIRS))
+    if not guessed:
+        return []
+    guesses = list(chain.from_iterable(map(_diagonals, guessed)))
+    model.lexicon.learn(guesses)
+    # The lexicon confirms any guess where it was learnt, so only links elsewhere count.
+    learnt = Claims(len(model.src), len(model.trg))
+    for link in guesses:
+        learnt.mark(link)
+    links = list(filter(learnt.are_free, _search(model, guessed)))
+    return links if len(links) > _BOX / 2 else []
+
+
 def _anchors(model: Model, links: list[Link]) -> list[Link]:
     """Return the surest link of every few, and at least one of each run that goes on in the same order."""
     runs: list[list[Link]] = []
@@ -194,13 +220,13 @@ def _align(model: Model, boxes: list[Box]) -> list[Link]:
 
 def find_links(model: Model, named: Sequence[Box]) -> list[Link]:
     """Return all links in the order of their sources. `named` are the documents that are said to be a pair."""
-    links: list[Link] = []
+    links = _search(model, named) or _search_by_guess(model, named)
     for _ in range(_MOST_SEARCHES):
-        before = len(links)
-        links = _search(model, named)
         if not links:
             return []
         model.learn(links)
+        before = len(links)
+        links = _search(model, named)
         if len(links) < 1.05 * before:
             break
     boxes = _boxes(model, links)

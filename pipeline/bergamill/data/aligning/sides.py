@@ -18,6 +18,8 @@ _DOUBLED = re.compile(r"([a-z])\1")
 _FINAL_MARKS = (".", "?", "!", ":", ";,")
 # A kind of ending is its mark or none, whether a small letter follows, and whether a paragraph ends.
 ENDINGS = (len(_FINAL_MARKS) + 1) * 4
+# The kinds that end a paragraph, with no small letter after them.
+NEW_PARAGRAPH = slice(1, None, 4)
 
 Paragraph = Sequence[str]
 
