@@ -2,22 +2,20 @@
 
 import logging
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
 from typing import TypeVar
 
-from bergamill.config.data_options import Reading
 from bergamill.data.aligning.documents import Document
 from bergamill.data.documents.line_breaks import SOFT_HYPHEN
 from bergamill.data.documents.wrapped import is_wrapped, wrapped_paragraphs
 from bergamill.data.formats.docx import docx_paragraphs
 from bergamill.data.formats.lines import head_text, user_lines
 from bergamill.data.formats.opendocument import odt_paragraphs
-from bergamill.data.formats.opening import File, open_dataset, open_files, side_query
+from bergamill.data.formats.opening import File, open_files
 from bergamill.data.formats.query import Query
 from bergamill.data.formats.reading import entries
-from bergamill.data.formats.source import Source
 from bergamill.errors import UserError
 from bergamill.text.spelling import tidy
 
@@ -96,11 +94,3 @@ def read_documents(side: File, query: Query) -> list[Document]:
             f"{side.name} has no text but menus or code. If a browser shows more, save the page from there."
         )
     return documents
-
-
-def read_sides(src: Path, trg: Path, languages: Sequence[str], reading: Reading | None = None) -> list[list[Document]]:
-    """Return the documents of the source's file or folder, and those of the target's."""
-    query = Query(tuple(languages), reading or Reading())
-    with ExitStack() as stack:
-        files = open_dataset([Source.of(src), Source.of(trg)], query, stack)
-        return [read_documents(file, side_query(query, side)) for side, file in enumerate(files)]
