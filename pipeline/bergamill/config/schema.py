@@ -244,6 +244,7 @@ class Config(Section):
     def possible_hub_names(self) -> list[str]:
         """Return the model locations that are Hugging Face names unless a folder has that name."""
         names = [name for name in (self.experiment.bicleaner.model, self.experiment.comet_model) if name]
+        names += [options.encoder for options in self.dataset_options.values() if options.encoder]
         for model in self.continuation.models.in_roles:
             if model.type == "huggingface":
                 names += model.urls

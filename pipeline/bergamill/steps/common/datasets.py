@@ -94,7 +94,7 @@ def import_settings(config: Config, key: DatasetKey) -> settings.ImportSettings:
         min_document_score=document_scores[key.role] if dataset.importer == "hplt" else 0,
         max_sentences=min(filter(None, limits), default=None),
         when_missing=_when_missing(config, key.role),
-        content=content_hashes(config, *local_files),
+        content=content_hashes(config, *local_files, options.encoder),
         mends_drift=key.role in ("train", "related"),
         known=known_corpora(config, key.role, dataset),
     )
