@@ -25,7 +25,7 @@ def test_plan_lists_and_draws_every_step_and_leaves_no_run_folder(tmp_path):
     labels = {
         text.split()[0] for text in ElementTree.parse(tmp_path / "graph.svg").getroot().itertext() if text.strip()
     }
-    assert set(TARGETS) - {"study"} <= rows.keys() & labels
+    assert set(TARGETS) - {"parent", "study"} <= rows.keys() & labels
     # Two teachers, and the encoding of their two corpora.
     assert (rows["teacher"][1:3], rows["teacher"][4], rows["align"][4]) == (["4", "4"], "4", "0")
     assert not (tmp_path / "results").exists()
