@@ -77,6 +77,9 @@ class Form:
             together[src.endings[link.src[-1]], trg.endings[link.trg[-1]]] += 1
         expected = np.outer(together.sum(1), together.sum(0)) / max(1, len(links))
         self._ending_odds = np.log((together + 2) / (expected + 2))
+        disagreements = sum(src.is_fragment[link.src[-1]] != trg.is_fragment[link.trg[-1]] for link in links)
+        # Some writers, and some scripts, leave final marks out.
+        self._trust_in_marks = max(0.0, 1 - 8 * disagreements / max(1, len(links)))
 
     def lengths(self, box: Box) -> np.ndarray:
         """Return [sources, targets, shapes]: the log odds of a link's lengths against chance."""
@@ -101,3 +104,8 @@ class Form:
             inner.append(joining[endings].cumsum(1) - joining[endings])
             last.append(endings)
         return np.add(*_both(*inner)) + self._ending_odds[_both(*last)]
+
+    def fragments(self, box: Box) -> np.ndarray:
+        """Return [sources, targets, shapes]: how many more captions and the like one side of a link has."""
+        src, trg = _both(run_sums(self._src.is_fragment[box.src]), run_sums(self._trg.is_fragment[box.trg]))
+        return self._trust_in_marks * np.abs(src - trg)

@@ -57,7 +57,9 @@ def _explained(likeness: np.ndarray, given_starts: np.ndarray, predicted_starts:
     best -= np.median(best) + _PIECE_MARGIN
     padded = np.pad(best, ((0, MOST_SENTENCES), (0, 0)), "edge")
     runs = np.stack([padded[size : size + len(best)] for size in range(MOST_SENTENCES)], axis=2)
-    return np.add.reduceat(np.maximum.accumulate(runs, axis=2), predicted_starts, axis=1)
+    summed = np.add.reduceat(np.maximum.accumulate(runs, axis=2), predicted_starts, axis=1)
+    # By the plain sum, a short sentence would have no say in where it belongs.
+    return summed / np.sqrt(np.diff(predicted_starts, append=best.shape[1]))[:, None]
 
 
 class Meaning:
@@ -83,7 +85,7 @@ class Meaning:
         return (cosines - self.chance).clip(min=0)[:, :, None] * (SHAPES.sum(1) == 2)
 
     def pieces(self, box: Box) -> np.ndarray:
-        """Return [sources, targets, shapes]: the summed likeness of a link's pieces."""
+        """Return [sources, targets, shapes]: the likeness of a link's pieces."""
         src, src_starts = self.src.pieces(box.src)
         trg, trg_starts = self.trg.pieces(box.trg)
         likeness = src @ trg.T

@@ -22,16 +22,20 @@ class Weights(NamedTuple):
     shapes: float
     lengths: float
     endings: float
+    fragments: float
     words: float
     sentences: float = 0
     pieces: float = 0
 
 
 # A search goes by plain log odds, which unrelated text seldom reaches.
-SEARCH = Weights(gap=-4, link=0, joined=0, shapes=1, lengths=1, endings=1, words=0.6, sentences=12)
-# These make known links likeliest: those of Text+Berg's dev set, and of made documents in other languages.
-_BUILT_IN = Weights(gap=-2.8, link=-0.2, joined=-0.35, shapes=1, lengths=0.77, endings=0.8, words=0.38)
-_ENCODER = Weights(gap=-2.55, link=-0.6, joined=-1.2, shapes=1, lengths=0.4, endings=0.8, words=0.22, pieces=1.72)
+SEARCH = Weights(gap=-4, link=0, joined=0, shapes=1, lengths=1, endings=1, fragments=0, words=0.6, sentences=12)
+# These make known links likeliest: those of Text+Berg's dev set, as it is and with its captions strewn about, and
+# those of made documents in other languages.
+_BUILT_IN = Weights(gap=-2.1, link=0.2, joined=0.2, shapes=1.15, lengths=0.78, endings=0.7, fragments=-2.2, words=0.43)
+_ENCODER = Weights(
+    gap=-1.9, link=-0.75, joined=-1.3, shapes=1.15, lengths=0.41, endings=0.9, fragments=-3.8, words=0.18, pieces=10.4
+)
 
 
 class Model:
@@ -53,7 +57,7 @@ class Model:
         weights = Weights(*(1 - trust) * np.array(_BUILT_IN) + trust * np.array(_ENCODER))
         # Shapes say much where nearly all links are one to one, and little in a free translation.
         one_to_one = np.exp(self._form.shapes[0])
-        self.weights = weights._replace(shapes=np.interp(one_to_one, (0.62, 0.9), (0.1, weights.shapes)))
+        self.weights = weights._replace(shapes=np.interp(one_to_one, (0.62, 0.93), (0.15, weights.shapes)))
 
     def probabilities(self, box: Box, weights: Weights) -> tuple[np.ndarray, float]:
         """Return [sources, targets, shapes] for each link of a box, and the log odds that it has any."""
@@ -63,6 +67,7 @@ class Model:
             + weights.shapes * self._form.shapes
             + weights.lengths * self._form.lengths(box)
             + weights.endings * self._form.endings(box)
+            + weights.fragments * self._form.fragments(box)
             + weights.words * self.lexicon.log_odds(box)
         )
         if self.meaning and weights.sentences:

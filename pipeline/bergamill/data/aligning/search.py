@@ -32,6 +32,7 @@ _ANCHOR_SPACING = 16
 # How far from an anchor the last alignment looks.
 _REACH = 100
 _MOST_SEARCHES = 4
+_REFINEMENTS = 2
 _GUESSED_PAIRS = 16
 _GUESSED_SENTENCES = 150
 _LEAST_PROBABILITY = 0.05
@@ -230,5 +231,6 @@ def find_links(model: Model, named: Sequence[Box]) -> list[Link]:
         if len(links) < 1.05 * before:
             break
     boxes = _boxes(model, links)
-    model.learn([link for link in _align(model, boxes) if link.probability > _LIKELY])
+    for _ in range(_REFINEMENTS):
+        model.learn([link for link in _align(model, boxes) if link.probability > _LIKELY])
     return _align(model, boxes)

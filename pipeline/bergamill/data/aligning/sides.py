@@ -74,6 +74,8 @@ class Side:
         stops = set(accumulate(map(len, paragraphs)))
         following = [*self.texts[1:], ""]
         self.endings = np.array([_ending(text, following[k], k + 1 in stops) for k, text in enumerate(latin)])
+        # It ends in no mark.
+        self.is_fragment = self.endings < 4
 
     def __len__(self) -> int:
         return len(self.texts)
