@@ -113,9 +113,13 @@ def _affected(path: _Path) -> np.ndarray:
     affected = np.zeros(len(path.offsets), bool)
     for start, stop in _runs(~path.is_sure | (path.offsets != 0)):
         for first, last in _runs(path.has_slipped[start:stop]):
+            low = max(start, start + first - _MOST_DOUBTFUL_ROWS)
+            high = min(stop, start + last + _MOST_DOUBTFUL_ROWS)
+            # A row cannot be right if its target belongs to a slipped one.
+            low = min(low, start + first + path.offsets[start + first])
+            high = max(high, start + last + path.offsets[start + last - 1])
             # One more row goes on each side, since a joined or a split line is half right.
-            low = max(start, start + first - _MOST_DOUBTFUL_ROWS) - 1
-            affected[max(0, low) : min(stop, start + last + _MOST_DOUBTFUL_ROWS) + 1] = True
+            affected[max(0, low - 1) : high + 1] = True
     return affected
 
 
@@ -198,7 +202,8 @@ def without_drift(rows: Iterable[Row], on_slip: Callable[[Slip], None], tally: T
 
 
 def _usual_offset(path: _Path, stretch: range) -> int:
-    # A stretch that a block's end cuts off may have its slipped rows after that.
-    around = slice(max(0, stretch.start - _MOST_DOUBTFUL_ROWS - 1), stretch.stop + _MOST_DOUBTFUL_ROWS + 1)
-    offsets, counts = np.unique(path.offsets[around][path.has_slipped[around]], return_counts=True)
+    slipped = np.flatnonzero(path.has_slipped)
+    # A stretch that a block's end cuts off may have its slipped rows beyond that.
+    distances = np.maximum(stretch.start - slipped, slipped - stretch[-1]).clip(min=0)
+    offsets, counts = np.unique(path.offsets[slipped[distances == distances.min()]], return_counts=True)
     return int(offsets[np.where(offsets, counts, 0).argmax()])
