@@ -64,13 +64,16 @@ class Tally:
         write_json(path, {"input": self.total(), KEPT: self[KEPT], "dropped": dropped, **more, "samples": self.samples})
 
 
-def with_progress(items: Iterable[T], total: int, every_seconds: float = 60) -> Iterator[T]:
-    """Yield the items, and now and then log how many are done and how long the rest will take."""
+def with_progress(items: Iterable[T], total: int, every_seconds: float = 60, burst: int = 1000) -> Iterator[T]:
+    """Yield the items, and now and then log how many are done and how long the rest will take.
+
+    Items that are made a `burst` at a time tell the pace only at the end of one.
+    """
     start = time.monotonic()
     last_report = start
     for done, item in enumerate(items, 1):
         yield item
-        if done % 1000:
+        if done % burst:
             continue
         position.fraction = done / total
         now = time.monotonic()

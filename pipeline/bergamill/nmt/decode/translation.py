@@ -158,6 +158,6 @@ def run(
     pairs = translate_rows(islice(read_rows(shard), done, None), translate, window_lines, GPU_PICKERS if gpus else 1)
     if settings.backward:
         pairs = ((translation, text) for text, translation in pairs)
-    for window in batched(with_progress(pairs, count_lines(shard) - done), window_lines):
+    for window in batched(with_progress(pairs, count_lines(shard) - done, burst=window_lines), window_lines):
         output.append(window)
     output.finish()
