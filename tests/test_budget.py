@@ -7,6 +7,7 @@ import pytest
 import toy
 from bergamill import paths
 from bergamill.budget.planning import plan_budget
+from bergamill.config.huggingface import TUNING_OPTIONS
 from bergamill.config.layout import Layout, dataset_id
 from bergamill.config.loading import load_config
 from bergamill.config.settings import TimeAllowance
@@ -290,3 +291,16 @@ def test_a_core_that_trains_in_bfloat16_is_given_more_to_learn(tmp_path):
     faster = budgeted(tmp_path, "10m", pairs=10_000, machine=LAPTOP._replace(bfloat16_rate=4 * LAPTOP.matrix_rate))
 
     assert 1.5 < planned_pieces(faster, "student") / planned_pieces(plain, "student") <= 2.05
+
+
+@pytest.mark.parametrize(("mono", "share", "dropout"), [([], 0.5, 0.3), (["file_mono.qaa"], 0.08, 0.1)])
+def test_a_few_pairs_do_not_swamp_a_given_teachers_translations(tmp_path, mono, share, dropout):
+    teacher = {"url": "owner/name", "type": "huggingface", "mode": "init"}
+    datasets = {"mono-src": mono, "mono-trg": []}
+
+    config = budgeted(tmp_path, "1h", 3000, datasets=datasets, continuation={"models": {"teacher": teacher}})
+
+    assert [training.name for training in config.resolved.budget.trainings] == ["teacher", "student"]
+    assert config.experiment.student_references == share
+    assert config.marian_args.training_student.transformer_dropout == dropout
+    assert config.marian_args.training_teacher.learn_rate == TUNING_OPTIONS["learn-rate"]

@@ -104,6 +104,8 @@ class Situation:
     related_pieces_per_line: float = 0
     # The lines that a given teacher has time to translate, if its trial tells its speed.
     translatable_lines: float = math.inf
+    # The lines of mono text that there are for a given teacher to translate, beside the pairs.
+    given_teachers_mono: int = 0
     # Whether the pairs are a given teacher's translations of mono text.
     is_mono_only: bool = False
     parent: ParentRecord | None = None
@@ -132,7 +134,13 @@ class Situation:
     def corpus_pieces(self) -> float:
         return min(self.pairs, self.max_pairs) * self.pieces_per_line
 
+    @property
+    def distilled_mono(self) -> int:
+        return min(self.given_teachers_mono, self.max_distilled(min(self.pairs, self.max_pairs)))
+
     def corpus_pieces_of(self, name: str) -> float:
+        if name == "student":
+            return self.corpus_pieces + self.distilled_mono * self.pieces_per_line
         if name == "parent":
             return min(self.related_pairs, self.max_related_pairs) * self.related_pieces_per_line
         return self.corpus_pieces
@@ -228,6 +236,15 @@ def _related_text(situation: Situation) -> list[Choice]:
         return []
     values = {"experiment.parent-max-sentences": situation.max_related_pairs}
     return [Choice(values=values, reason="The parent has no time to see more pairs.")]
+
+
+def _references(situation: Situation) -> list[Choice]:
+    if not situation.distilled_mono:
+        return []
+    pairs = min(situation.pairs, situation.max_pairs)
+    share = max(0.01, round(pairs / (2 * pairs + situation.distilled_mono), 2))
+    reason = "The student sees each of the corpus's pairs as often as each of the teacher's translations."
+    return [Choice(values={"experiment.student-references": share}, reason=reason)]
 
 
 def has_time_for_a_teacher(student_alone: Situation) -> bool:
@@ -336,7 +353,7 @@ def _regularisation(situation: Situation, name: str) -> Choice:
 def choose_settings(situation: Situation) -> list[Choice]:
     shapes = choose_shapes(situation.size, situation.gpus, situation.parent)
     choices = [_vocabulary(situation), shapes, _amounts_of_text(situation)]
-    choices += [*_related_text(situation), *_joining(situation), *_finetuning(situation)]
+    choices += [*_related_text(situation), *_references(situation), *_joining(situation), *_finetuning(situation)]
     choices += [*_feeding_gpus(situation), *_long_training(situation)]
     for name in situation.pieces:
         choices.append(_schedule(situation, name))

@@ -109,6 +109,8 @@ class _Planner:
         self._related_pairs = max(1, imported_lines(sized, "related"))
         self._related_pieces_per_line = pieces_per_line(sized, "related")
         self._pairs = max(1, imported_lines(sized, main_role(sized)) or student_lines(sized))
+        has_both = translates_as_tried(sized) and Layout(sized).has_parallel
+        self._given_teachers_mono = imported_lines(sized, "mono-src") if has_both else 0
         awaits_card = bool(machine.gpus) and not machine.card and awaits_machine_check(sized)
         awaits_parent = bool(sized.continuation.models.parent) and not parent
         awaits_teacher = awaits_trial(sized) or (Layout(sized).tunes_teacher and not fetched_teacher(sized))
@@ -197,6 +199,7 @@ class _Planner:
                 related_pairs=self._related_pairs,
                 related_pieces_per_line=self._related_pieces_per_line,
                 translatable_lines=self._translatable_lines(training_seconds),
+                given_teachers_mono=self._given_teachers_mono,
                 is_mono_only=layout.is_mono_only,
                 parent=self._parent,
                 tunes_teacher=layout.tunes_teacher,
