@@ -56,7 +56,14 @@ def _links(src: Side, trg: Side, named: Sequence[Box], known_pairs: Iterable[Row
         return []
     meaning = Meaning(src, trg, Encoder(encoder)) if encoder else None
     model = Model(src, trg, reservoir(known_pairs, _KNOWN_PAIRS, seed=0), meaning)
-    return find_links(model, [box for box in named if box.src and box.trg])
+    links = find_links(model, [box for box in named if box.src and box.trg])
+    if not meaning:
+        return links
+    # A plain translation that shares few pieces would otherwise stay doubtful.
+    return [
+        link._replace(probability=SURE) if 0.5 < link.probability < SURE and meaning.confirms(link) else link
+        for link in links
+    ]
 
 
 def link_sentences(

@@ -79,6 +79,12 @@ class Meaning:
         cosines = [(self.src.sentences[link.src] @ self.trg.sentences[link.trg].T).max() for link in links]
         return float(np.interp(np.median(cosines), (_CHANCE_COSINE, _TRUSTED_COSINE), (0, 1)))
 
+    def confirms(self, link: Link) -> bool:
+        """Tell whether a link joins two single sentences that are as alike as translations are."""
+        if len(link.src) > 1 or len(link.trg) > 1:
+            return False
+        return self.src.sentences[link.src[0]] @ self.trg.sentences[link.trg[0]] > max(_TRUSTED_COSINE, self.chance)
+
     def sentences(self, box: Box) -> np.ndarray:
         """Return [sources, targets, shapes]: how much more alike than by chance two single sentences are."""
         cosines = self.src.sentences[box.src] @ self.trg.sentences[box.trg].T
