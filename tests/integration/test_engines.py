@@ -60,5 +60,13 @@ def test_the_engine_class_does_the_same(export):
     assert list(map(engine.translate_sentence, CASES)) == list(CASES.values())
 
 
-def test_the_translate_command_does_the_same(export):
-    assert in_fxtranslate(export, list(CASES)) == list(CASES.values())
+def test_the_translate_command_does_the_same_but_writes_no_broken_character(export):
+    cases = {source: text.replace("\ufffd", "") for source, text in CASES.items() if "\u00a0" not in source}
+
+    assert in_fxtranslate(export, list(cases)) == list(cases.values())
+
+
+def test_the_translate_command_reads_a_no_break_space_as_a_plain_one(export):
+    plain, *with_no_break = in_fxtranslate(export, ["kelu stan ü", "kelu stan\u00a0ü", "kelu stan\u00a0u\u0308"])
+
+    assert with_no_break == [plain, plain]
