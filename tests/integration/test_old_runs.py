@@ -93,8 +93,9 @@ def test_a_finished_run_keeps_its_models_and_its_export(release, tmp_path):
     before = trained_models(config)
     (model,) = run_folder(config).glob("export/model.*")
     exported = model.read_bytes()
-    command = "--retrain" if is_first(release) else "-- --forcerun export_model"
-    assert f"bergamill run {config} {command}" in bergamill("plan", config).stdout
+    plan = bergamill("plan", config).stdout
+    assert f"bergamill run {config} --retrain" in plan
+    assert is_first(release) or f"bergamill run {config} -- --forcerun export_model" in plan
 
     run(config)
 
@@ -146,9 +147,4 @@ def test_a_variant_and_a_retrained_run_have_todays_rules(release, tmp_path):
     assert load_config([config], retrains=True).experiment.spm_norm_rule == "corpus"
     for due in (due_jobs(variant), due_jobs(config, "--config", "retrain=true")):
         steps = {name.partition("/")[0] for name in due}
-        # The second release read and cleaned as today's does.
-        assert (
-            steps >= {"import_dataset", "clean_dataset", "train_teacher"}
-            if is_first(release)
-            else "make_vocab" not in steps
-        )
+        assert steps >= {"import_dataset", "clean_dataset", "train_teacher"}
