@@ -156,12 +156,12 @@ def describe_superseded(jobs: list[Job], store: RecordStore) -> list[str]:
         return []
     found = f"An earlier release made this run's results, which stand as they are. But {'; '.join(faults)}."
     exports = [job.rule_name for job in jobs if job.step_name == "export_model"]
-    lines = [found]
+    remedies = []
     if "export_model" in steps:
-        lines.append(f"To write only the export again: bergamill run CONFIG -- --forcerun {' '.join(exports)}")
+        remedies.append(f"To write only the export again: bergamill run CONFIG -- --forcerun {' '.join(exports)}")
     if steps != {"export_model"}:
-        lines.append("To train again by today's rules, and keep these in replaced/: bergamill run CONFIG --retrain")
-    return ["\n".join(lines)]
+        remedies.append("To train again by today's rules, and keep these in replaced/: bergamill run CONFIG --retrain")
+    return [f"{found} " + "\n".join(remedies)]
 
 
 def _training_on_cpu(due: list[Job], config: Config) -> Objection | None:
