@@ -112,6 +112,9 @@ class Situation:
     # Whether the teacher is a Hugging Face model, which has options of its own.
     tunes_teacher: bool = False
 
+    def is_tuned(self, name: str) -> bool:
+        return name == "teacher" and self.tunes_teacher
+
     def lines_seen(self, name: str) -> float:
         return self.pieces[name] / self.pieces_per_line
 
@@ -150,7 +153,7 @@ class Situation:
 
     def batch(self, name: str) -> int:
         """Return the pieces of one update. Muon's step costs more in a wider model, whose batch is larger to match."""
-        if name == "teacher" and self.tunes_teacher:
+        if self.is_tuned(name):
             return TUNING_OPTIONS["mini-batch-words"] * (_TUNING_BATCHES_ON_A_GPU if self.gpus else 1)
         for_length = _TUNED_BATCH * (self.pieces[name] / _TUNED_TRAINING_PIECES) ** (1 / 3)
         batch = max(for_length, _TUNED_BATCH) * self.widths[name] / _TUNED_WIDTH
@@ -316,7 +319,7 @@ def _schedule(situation: Situation, name: str) -> Choice:
     updates = situation.updates(name)
     batch = situation.batch(name)
     rate = situation.rate(name)
-    is_tuned = name == "teacher" and situation.tunes_teacher
+    is_tuned = situation.is_tuned(name)
     processes = 1 if is_tuned else max(1, situation.gpus)
     options = {
         "mini-batch-words": batch // processes,
@@ -357,6 +360,6 @@ def choose_settings(situation: Situation) -> list[Choice]:
     choices += [*_feeding_gpus(situation), *_long_training(situation)]
     for name in situation.pieces:
         choices.append(_schedule(situation, name))
-        if not (name == "teacher" and situation.tunes_teacher):
+        if not situation.is_tuned(name):
             choices.append(_regularisation(situation, name))
     return choices
