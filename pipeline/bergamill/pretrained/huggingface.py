@@ -13,7 +13,7 @@ from bergamill.config.continuation import GivenModel
 from bergamill.config.datasets import Places
 from bergamill.config.huggingface import HuggingFaceRecord
 from bergamill.errors import UserError
-from bergamill.nmt.decode.huggingface_pieces import language_tokens
+from bergamill.nmt.decode.huggingface_pieces import whole_vocab
 from bergamill.nmt.models.pretrained_folder import CONVERTED, ORIGINAL, RECORD, TOKENIZER
 from bergamill.pretrained.card import name_and_license
 from bergamill.text.atomic import read_json, write_json
@@ -107,7 +107,7 @@ def take(given: GivenModel, places: Places, output: Path) -> None:
         if not any(folder.glob(weights)):
             raise ValueError("it has no weights for PyTorch")
         tokenizer = transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
-        _check_tokens(given, tokenizer.get_vocab() | language_tokens(tokenizer), hasattr(tokenizer, "src_lang"))
+        _check_tokens(given, whole_vocab(tokenizer), hasattr(tokenizer, "src_lang"))
         tokenizer.save_pretrained(output / TOKENIZER)
     if given.is_tuned:
         (output / ORIGINAL).mkdir()
@@ -124,7 +124,7 @@ def convert(folder: Path, name: str, output: Path) -> None:
     class Converter(TransformersConverter):
         def load_tokenizer(self, *arguments: Any, **options: Any) -> Any:
             tokenizer = super().load_tokenizer(*arguments, **options)
-            vocab = tokenizer.get_vocab() | language_tokens(tokenizer)
+            vocab = whole_vocab(tokenizer)
             tokenizer.get_vocab = lambda: vocab
             return tokenizer
 

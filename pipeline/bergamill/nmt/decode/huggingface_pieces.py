@@ -13,9 +13,13 @@ from bergamill.text.spelling import tidy_spaces
 _PRIVATE_USE = 0xE000
 
 
-def language_tokens(tokenizer: Any) -> dict[str, int]:
+def _language_tokens(tokenizer: Any) -> dict[str, int]:
     """Return M2M-100's, which its tokenizer may leave out of its vocabulary."""
     return getattr(tokenizer, "lang_token_to_id", {})
+
+
+def whole_vocab(tokenizer: Any) -> dict[str, int]:
+    return tokenizer.get_vocab() | _language_tokens(tokenizer)
 
 
 class Pieces:
@@ -32,8 +36,8 @@ class Pieces:
         self._new_ids = record.new_pieces
         self._new_texts = {number: text for text, number in record.new_pieces.items()}
         self._unknown = self.tokenizer.unk_token_id
-        self.special_ids = {*self.tokenizer.all_special_ids, *language_tokens(self.tokenizer).values()}
-        self.vocab = self.tokenizer.get_vocab() | language_tokens(self.tokenizer)
+        self.special_ids = {*self.tokenizer.all_special_ids, *_language_tokens(self.tokenizer).values()}
+        self.vocab = whole_vocab(self.tokenizer)
         self._stand_in = chr(next((code for code in range(_PRIVATE_USE, 0xF900) if self.lacks(chr(code), False)), 0))
 
         self._prefix = record.prefix
