@@ -10,7 +10,7 @@ from bergamill.config.languages import closeness, language
 from bergamill.data.aligning.lattice import Box, Link
 from bergamill.data.aligning.meaning import Meaning
 from bergamill.data.aligning.model import Model
-from bergamill.data.aligning.search import find_links
+from bergamill.data.aligning.search import LIKELY, find_links
 from bergamill.data.aligning.sides import Side
 from bergamill.data.scoring.encoder import Encoder
 from bergamill.data.sentences import split_sentences
@@ -61,7 +61,7 @@ def _links(src: Side, trg: Side, named: Sequence[Box], known_pairs: Iterable[Row
         return links
     # A plain translation that shares few pieces would otherwise stay doubtful.
     return [
-        link._replace(probability=SURE) if 0.5 < link.probability < SURE and meaning.confirms(link) else link
+        link._replace(probability=SURE) if LIKELY < link.probability < SURE and meaning.confirms(link) else link
         for link in links
     ]
 

@@ -27,7 +27,7 @@ _MOST_FOR_A_LINK = 5.0
 _SIGNIFICANT = 6.0
 # Those that short documents of the same name need.
 _NAMED = 3.0
-_LIKELY = 0.5
+LIKELY = 0.5
 _ANCHOR_SPACING = 16
 # How far from an anchor the last alignment looks.
 _REACH = 100
@@ -47,7 +47,7 @@ def _search_box(model: Model, box: Box) -> _Passage:
     if not box.src or not box.trg:
         return _Passage([], 0.0)
     probabilities, log_odds = model.probabilities(box, SEARCH)
-    return _Passage(likely_links(probabilities, box, _LIKELY), log_odds)
+    return _Passage(likely_links(probabilities, box, LIKELY), log_odds)
 
 
 def _ahead(document: range, start: int, is_forward: bool) -> range:
@@ -232,5 +232,5 @@ def find_links(model: Model, named: Sequence[Box]) -> list[Link]:
             break
     boxes = _boxes(model, links)
     for _ in range(_REFINEMENTS):
-        model.learn([link for link in _align(model, boxes) if link.probability > _LIKELY])
+        model.learn([link for link in _align(model, boxes) if link.probability > LIKELY])
     return _align(model, boxes)
