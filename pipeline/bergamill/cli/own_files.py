@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 
-from bergamill.config.datasets import DOCUMENT_SUFFIXES, LANG, LANG3, Dataset, Places, content_suffix
+from bergamill.config.datasets import LANG, LANG3, PROSE_SUFFIXES, Dataset, Places, content_suffix
 from bergamill.config.languages import language, spellings
 
 
@@ -39,7 +39,7 @@ def _patterns(name: str, code: str) -> Iterator[str]:
 
 def _without_document_suffix(name: str) -> str:
     suffix = content_suffix(name)
-    return name[: name.lower().rindex(f".{suffix}")] if suffix in (*DOCUMENT_SUFFIXES, "txt") else name
+    return name[: name.lower().rindex(f".{suffix}")] if suffix in PROSE_SUFFIXES else name
 
 
 def dataset_keys(paths: list[Path], languages: tuple[str, ...], folder: Path) -> list[str]:

@@ -26,6 +26,8 @@ COMPRESSION_SUFFIXES = ("gz", "zst", "zstd", "xz", "bz2")
 HTML_SUFFIXES = ("html", "htm", "xhtml")
 SCRIPTURE_SUFFIXES = ("usfm", "sfm", "usx")
 DOCUMENT_SUFFIXES = (*HTML_SUFFIXES, "epub", "pdf", "docx", "odt", "md", "markdown", *SCRIPTURE_SUFFIXES)
+# In a folder, or beside a document, plain text counts as one too.
+PROSE_SUFFIXES = (*DOCUMENT_SUFFIXES, "txt")
 _HUB_DATASET = r"[\w.-]+(/[\w.-]+)?(:[\w.-]+){%d,%d}(@[\w.-]+(/[\w.-]+)*)?"
 
 
@@ -151,7 +153,7 @@ def documents_in(folder: Path) -> list[Path]:
             name for name in folders if not name.startswith((".", "__MACOSX")) and not name.endswith("_files")
         ]
         files = (Path(parent, name) for name in names if not name.startswith((".", "~$")))
-        found += [file for file in files if content_suffix(file.name) in (*DOCUMENT_SUFFIXES, "txt") and file.is_file()]
+        found += [file for file in files if content_suffix(file.name) in PROSE_SUFFIXES and file.is_file()]
     return sorted(found, key=lambda file: (re.sub(r"\d+", lambda digits: digits[0].zfill(9), str(file)), file))
 
 
@@ -199,7 +201,7 @@ class Places:
                 for file in sorted(path.parent.glob(f"{glob.escape(path.name)}.*")):
                     ending = file.name.removeprefix(path.name)
                     suffix = content_suffix(file.name)
-                    if suffix in (*DOCUMENT_SUFFIXES, "txt") and ending.lower().startswith(f".{suffix}"):
+                    if suffix in PROSE_SUFFIXES and ending.lower().startswith(f".{suffix}"):
                         found.append(name + ending)
         # Where case is ignored, two spellings name one file.
         return list({name.lower(): name for name in reversed(found)}.values())

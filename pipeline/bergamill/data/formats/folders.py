@@ -3,7 +3,13 @@
 import re
 from pathlib import Path, PurePosixPath
 
-from bergamill.config.datasets import DOCUMENT_SUFFIXES, SCRIPTURE_SUFFIXES, content_suffix, documents_in
+from bergamill.config.datasets import (
+    DOCUMENT_SUFFIXES,
+    PROSE_SUFFIXES,
+    SCRIPTURE_SUFFIXES,
+    content_suffix,
+    documents_in,
+)
 from bergamill.config.languages import closeness
 from bergamill.data.formats.query import Query
 from bergamill.data.formats.source import Source
@@ -52,7 +58,7 @@ def _of_one_language(paths: list[str], query: Query) -> list[str]:
 
 def documents_by_language(members: dict[str, Source], query: Query, name: str) -> list[dict[str, Source]]:
     """Return the documents of each wanted language. Beside scripture, other files are only its paperwork."""
-    paths = [path for path, member in members.items() if member.suffix in (*DOCUMENT_SUFFIXES, "txt")]
+    paths = [path for path, member in members.items() if member.suffix in PROSE_SUFFIXES]
     paths = [path for path in paths if members[path].suffix in SCRIPTURE_SUFFIXES] or paths
     if not paths:
         raise UserError(
