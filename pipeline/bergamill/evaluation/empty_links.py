@@ -43,11 +43,39 @@ def _attention(model: Transformer, batch: Batch) -> np.ndarray:
     return layout.attention_weights(queries, keys, heads=1, from_target=True)[:-1, 0].numpy()
 
 
-def _followed_pieces(weights: np.ndarray, pieces: Sequence[str]) -> set[int]:
-    """Return the source pieces that some target word takes its tags from. `weights` is without EOS."""
-    is_start = [True] + [piece[0] in _DELIMITERS or before[-1] in _DELIMITERS for before, piece in pairwise(pieces)]
-    words = pairwise([*np.flatnonzero(is_start), len(pieces)])
-    return {int(weights[start:end].max(0).argmax()) for start, end in words if "".join(pieces[start:end]).strip()}
+def _target_words(pieces: Sequence[str]) -> list[slice]:
+    starts = [
+        place
+        for place, piece in enumerate(pieces)
+        if not place or piece[0] in _DELIMITERS or pieces[place - 1][-1] in _DELIMITERS
+    ]
+    return [slice(*ends) for ends in pairwise([*starts, len(pieces)]) if "".join(pieces[slice(*ends)]).strip()]
+
+
+def gets_link(weights: np.ndarray, is_in_link: np.ndarray) -> bool:
+    """Tell whether a target word, whose pieces attend to the source with these weights, is put in a link.
+
+    Each piece gives the whole word its own tags, but takes a link away only if it attends more sharply than the piece
+    before it did to the link.
+    """
+    followed = weights[0].argmax()
+    for before, own in pairwise(weights):
+        if is_in_link[own.argmax()] or not is_in_link[followed] or own.max() >= before[followed]:
+            followed = own.argmax()
+    return bool(is_in_link[followed])
+
+
+def _emptied(spans: Sequence[Span], src_ends: np.ndarray, written: Sequence[str], weights: np.ndarray) -> list[Span]:
+    """Return the spans of the source on which a link gets no target word. `src_ends` has the end of each piece."""
+    words = [weights[word] for word in _target_words(written)]
+    followed = [set(word.argmax(1).tolist()) for word in words]
+    emptied = []
+    for start, end in spans:
+        is_in_link = (start < src_ends) & (src_ends <= end)
+        own = set(np.flatnonzero(is_in_link).tolist())
+        if not any(gets_link(word, is_in_link) for word, pieces in zip(words, followed, strict=True) if own & pieces):
+            emptied.append((start, end))
+    return emptied
 
 
 def measure_empty_links(
@@ -63,13 +91,13 @@ def measure_empty_links(
         for index, weights in zip(indices, _attention(model, batch), strict=True):
             src, trg, *_ = examples[index]
             written = [trg_pieces[piece] for piece in trg[:-1]]
-            followed = (
-                _followed_pieces(weights[: len(written), : len(src) - 1], written) if written and src[:-1] else ()
-            )
-            ends = [encoded[index][1][piece][1] for piece in followed]
+            # A piece may attend most to EOS, which is in no link.
+            src_ends = np.array([*(end for _, end in encoded[index][1][: len(src) - 1]), 0])
             spans = linkable_words(sources[index])
             word_count += len(spans)
-            empty = [sources[index][start:end] for start, end in spans if not any(start < each <= end for each in ends)]
+            empty = [
+                sources[index][slice(*span)] for span in _emptied(spans, src_ends, written, weights[:, : len(src)])
+            ]
             if empty:
                 failures.append((len(empty), Failure(sources[index], translations[index], empty[0])))
     if not word_count:
