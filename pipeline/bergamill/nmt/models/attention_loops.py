@@ -8,42 +8,27 @@ import numpy as np
 from numpy import float32
 
 from bergamill.nmt.models.scalars import ONE, ZERO, exp, store, widened
+from bergamill.nmt.models.small_products import COLUMNS, multiply
 from bergamill.toolchain.jit import compiled_loop
 
 Array = np.ndarray
 # starts, key_starts, key_counts
 Sentences = tuple[Array, Array, Array]
 Scratch = tuple[Array, Array, Array, Array]
-# A product sums this many terms at a time, so the sides of its matrices are padded with zeros to a multiple of it.
-BLOCK = 8
-
-
-@compiled_loop
-def _multiply(left: Array, right: Array, out: Array, rows: int) -> None:
-    """Write the first rows of a product. For matrices this small, BLAS is slower, and may wake its own threads."""
-    for start in range(0, len(right), BLOCK):
-        block = right[start : start + BLOCK]
-        for row in range(rows):
-            for column in range(out.shape[1]):
-                total = out[row, column] if start else ZERO
-                for inner in range(BLOCK):
-                    total += left[row, np.uintp(start + inner)] * block[inner, column]
-                out[row, column] = total
 
 
 @compiled_loop
 def _read(rows: Array, part: int, head: int, matrix: Array) -> None:
-    """Copy one head of a sentence's rows into a matrix, or into the transposed view of one. Later rows become zero."""
+    """Copy one head of a sentence's rows into a matrix, or into the transposed view of one."""
     for row in range(len(rows)):
         for column in range(rows.shape[3]):
             matrix[row, column] = widened(rows[row, part, head, column])
-    matrix[len(rows) :] = 0
 
 
 @compiled_loop
-def _write_product(left: Array, right: Array, product: Array, rows: Array, part: int, head: int) -> None:
+def _write_product(left: Array, right: Array, terms: int, product: Array, rows: Array, part: int, head: int) -> None:
     """Multiply two matrices into one head of a sentence's rows, by way of `product`."""
-    _multiply(left, right, product, len(rows))
+    multiply(left, right, product, len(rows), terms, rows.shape[3])
     for row in range(len(rows)):
         for column in range(rows.shape[3]):
             store(rows[row, part, head], column, product[row, column])
@@ -94,7 +79,7 @@ def _spans(sentences: Sentences, index: int) -> tuple[slice, slice]:
 def make_scratch(weights: Array, size: int) -> Scratch:
     """Return room for one head: a row for each query, a row for each key, a column for each key, and a product."""
     _, _, queries, keys = weights.shape
-    size += -size % BLOCK
+    size += -size % COLUMNS
     return (
         np.zeros((queries, size), float32),
         np.zeros((keys, size), float32),
@@ -112,7 +97,8 @@ def attend(
     Keys and values are the last two parts of `memory`. Without `out`, it may have keys alone.
     """
     key_part = max(0, memory.shape[1] - 2)
-    scale = float32(x.shape[3] ** -0.5)
+    size = x.shape[3]
+    scale = float32(size**-0.5)
     query_rows, key_rows, key_columns, product = scratch
     for sentence in range(len(weights)):
         queries, keys = _spans(sentences, sentence)
@@ -122,11 +108,11 @@ def attend(
             own_weights = weights[sentence, head]
             _read(own_x, 0, head, query_rows)
             _read(own_memory, key_part, head, key_columns.T)
-            _multiply(query_rows, key_columns, own_weights, len(own_x))
+            multiply(query_rows, key_columns, own_weights, len(own_x), size, len(own_memory))
             _softmax(own_weights, len(own_x), len(own_memory), scale, causal)
             if len(out):
                 _read(own_memory, key_part + 1, head, key_rows)
-                _write_product(own_weights, key_rows, product, out[queries], 0, head)
+                _write_product(own_weights, key_rows, len(own_memory), product, out[queries], 0, head)
 
 
 @compiled_loop
@@ -146,7 +132,8 @@ def attend_backward(
     If `grad_out` has rows, `grad_weights` is only room for one sentence.
     """
     key_part = max(0, memory.shape[1] - 2)
-    scale = float32(x.shape[3] ** -0.5)
+    size = x.shape[3]
+    scale = float32(size**-0.5)
     query_rows, key_rows, key_columns, product = scratch
     for sentence in range(len(weights)):
         queries, keys = _spans(sentences, sentence)
@@ -158,10 +145,10 @@ def attend_backward(
             if len(grad_out):
                 _read(grad_out[queries], 0, head, query_rows)
                 _read(own_memory, key_part + 1, head, key_columns.T)
-                _multiply(query_rows, key_columns, grad, len(own_x))
-                _write_product(own_weights.T, query_rows, product, grad_memory[keys], key_part + 1, head)
+                multiply(query_rows, key_columns, grad, len(own_x), size, weights.shape[3])
+                _write_product(own_weights.T, query_rows, len(own_x), product, grad_memory[keys], key_part + 1, head)
             _softmax_gradient(own_weights, grad, len(own_x), scale)
             _read(own_x, 0, head, query_rows)
-            _write_product(grad.T, query_rows, product, grad_memory[keys], key_part, head)
+            _write_product(grad.T, query_rows, len(own_x), product, grad_memory[keys], key_part, head)
             _read(own_memory, key_part, head, key_rows)
-            _write_product(grad, key_rows, product, grad_x[queries], 0, head)
+            _write_product(grad, key_rows, len(own_memory), product, grad_x[queries], 0, head)

@@ -10,8 +10,9 @@ import torch
 from torch import Tensor
 
 from bergamill.nmt.models import attention_loops, row_loops
-from bergamill.nmt.models.attention_loops import BLOCK, Sentences
+from bergamill.nmt.models.attention_loops import Sentences
 from bergamill.nmt.models.kernels import matmul
+from bergamill.nmt.models.small_products import COLUMNS, ROWS
 
 
 def _array(x: Tensor | None, dtype: torch.dtype = torch.float32) -> np.ndarray:
@@ -48,7 +49,7 @@ class Attention(torch.autograd.Function):
     ) -> Tensor:
         count, heads, queries, keys = weights_shape
         size = x.size(1) // heads // (3 if memory is None else 1)
-        weights = torch.empty(count, heads, queries + -queries % BLOCK, keys + -keys % BLOCK)
+        weights = torch.empty(count, heads, queries + -queries % ROWS, keys + -keys % COLUMNS)
         out = x.new_empty(0 if weights_only else len(x), heads * size)
         ctx.size = size
         ctx.scratch = attention_loops.make_scratch(weights.numpy(), size)
