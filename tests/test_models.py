@@ -64,7 +64,7 @@ def examples(vocabs, count=6):
 
 
 def gradients(loss, parameters):
-    return torch.cat([gradient.flatten() for gradient in torch.autograd.grad(loss, list(parameters))])
+    return torch.cat([gradient.to_dense().flatten() for gradient in torch.autograd.grad(loss, list(parameters))])
 
 
 @each_kind

@@ -37,14 +37,19 @@ def _position_signal(pieces: Pieces, width: int) -> Tensor:
     return table.index_select(0, pieces.positions)
 
 
+def table_rows(ids: Tensor, table: Tensor) -> Tensor:
+    """Look pieces up. A CPU's gradient is sparse, since a batch has few of the rows. A card could not replay that."""
+    return F.embedding(ids, table, sparse=table.is_cpu)
+
+
 def embed_source(pieces: Pieces, table: Tensor) -> Tensor:
     width = table.size(1)
-    return torch.add(_position_signal(pieces, width), F.embedding(pieces.ids, table), alpha=math.sqrt(width))
+    return torch.add(_position_signal(pieces, width), table_rows(pieces.ids, table), alpha=math.sqrt(width))
 
 
 def embed_target(previous: Pieces, table: Tensor) -> Tensor:
     """Embed the piece before each position. There is no start token: the first gets zeros, whatever its id."""
     width = table.size(1)
     is_later = previous.positions[:, None] > 0
-    embedded = F.embedding(previous.ids, table)
+    embedded = table_rows(previous.ids, table)
     return torch.addcmul(_position_signal(previous, width), embedded, is_later, value=math.sqrt(width))

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from bergamill.config.options import Training
 from bergamill.nmt.batches import Batch
-from bergamill.nmt.models.embedding import embed_source
+from bergamill.nmt.models.embedding import embed_source, table_rows
 from bergamill.nmt.models.kernels import round_input
 from bergamill.nmt.models.layouts import Rows
 from bergamill.nmt.models.model import Model
@@ -127,7 +127,7 @@ class TrainingLoss:
                 torch.from_numpy, sample_outputs(taken.numpy(), len(weight), self.options.output_samples)
             )
             labels = torch.searchsorted(columns, labels)
-            weight = weight.index_select(0, columns)
+            weight = table_rows(columns, weight)
             bias = bias[columns] + offsets
         if self.alphas:
             hidden = round_input(hidden, self.alphas[output.weight_name])

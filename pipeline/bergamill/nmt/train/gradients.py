@@ -152,9 +152,17 @@ class GradientSum:
     def _add(self, core: int, factor: Tensor, is_first: bool, are_references: bool, *pairs: Any) -> None:
         loss = self._loss(PackedPairs(*pairs))
         gradients = torch.autograd.grad(loss, self._parameters, factor, materialize_grads=True)
-        write = torch._foreach_copy_ if is_first else torch._foreach_add_
         # The loss that is shown stays that of the references, so that its curve can be read to the end.
-        write([*self._views[core], self._rows[core, -2]], [*gradients, loss.detach() * are_references])
+        totals = [self._rows[core, -2]]
+        terms = [loss.detach() * are_references]
+        for view, gradient in zip(self._views[core], gradients, strict=True):
+            if gradient.is_sparse:
+                (view.zero_() if is_first else view).add_(gradient)
+            else:
+                totals.append(view)
+                terms.append(gradient)
+        write = torch._foreach_copy_ if is_first else torch._foreach_add_
+        write(totals, terms)
 
 
 def _seed_dropout(seed: int, device: torch.device) -> None:
