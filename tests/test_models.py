@@ -247,6 +247,19 @@ def test_a_low_temperature_samples_what_a_greedy_search_finds(vocabs):
     assert sampled == search_batch([model], sources, Decoding())
 
 
+@each_kind
+def test_each_place_of_a_beam_draws_its_own_sample_and_keeps_its_score(kind, vocabs):
+    model, sources = random_model(kind, vocabs), [example.src for example in examples(vocabs)]
+    model.output.bias.data[EOS] += 3
+    sampling = Decoding(output_sampling=("topk", 50), normalize=0).model_copy(update={"beam_size": 4})
+
+    for source, found in zip(sources, search_batch([model], sources, sampling), strict=True):
+        batch = Batch.of([Example(source, [*hypothesis.ids, EOS]) for hypothesis in found])
+        assert len(found) == 4
+        assert len({tuple(hypothesis.ids) for hypothesis in found}) > 1
+        assert [each.score for each in found] == pytest.approx(log_probabilities(model, batch).tolist(), rel=1e-3)
+
+
 @pytest.mark.parametrize("columns", [5, 32, 97, 4000])
 def test_the_best_columns_are_found_by_way_of_their_groups(columns):
     scores = torch.randn(6, columns)

@@ -47,12 +47,20 @@ def _top(scores: Tensor, count: int) -> tuple[Tensor, Tensor]:
     return top, members.gather(1, places)
 
 
-def _sample_top_k(scores: Tensor, count: int, temperature: float) -> tuple[Tensor, Tensor]:
-    """Draw one of each row's `count` likeliest pieces by its probability. Return its score, and the piece."""
-    top, pieces = _top(scores, count)
+def _sample_top_k(scores: Tensor, beam_size: int, count: int, temperature: float) -> tuple[Tensor, Tensor]:
+    """Go on with each hypothesis of [sentences, hypotheses, vocabulary] by a draw from its `count` likeliest pieces.
+
+    Return what `_top` does for each sentence. At the start, its one hypothesis makes the draws of the whole beam.
+    """
+    sentences, width, size = scores.shape
+    top, pieces = (
+        each.view(sentences, width, -1).expand(-1, beam_size, -1) for each in _top(scores.flatten(0, 1), count)
+    )
     # The largest of log-probabilities with Gumbel noise is a sample from them.
-    drawn = (top / temperature - torch.empty_like(top).exponential_().log()).argmax(-1, keepdim=True)
-    return top.gather(-1, drawn), pieces.gather(-1, drawn)
+    drawn = (top / temperature - top.new_empty(top.shape).exponential_().log()).argmax(-1, keepdim=True)
+    indices = pieces.gather(-1, drawn)[..., 0] + size * torch.arange(width, device=scores.device)
+    totals, order = top.gather(-1, drawn)[..., 0].sort(descending=True)
+    return totals, indices.gather(-1, order)
 
 
 @torch.no_grad()
@@ -87,11 +95,11 @@ def search_batch(
         at_limit = np.flatnonzero(limits <= length)
         if len(at_limit):
             scores[:, :, EOS + 1 :].index_fill_(0, on_device(at_limit), -math.inf)
-        candidates = scores.add_(on_device(totals)[..., None]).flatten(1)
+        candidates = scores.add_(on_device(totals)[..., None])
         if options.output_sampling:
-            top, indices = _sample_top_k(candidates, options.output_sampling[1], temperature)
+            top, indices = _sample_top_k(candidates, options.beam_size, options.output_sampling[1], temperature)
         else:
-            top, indices = _top(candidates, options.beam_size)
+            top, indices = _top(candidates.flatten(1), options.beam_size)
         totals = top.cpu().numpy()
         places, pieces = np.divmod(indices.cpu().numpy(), scores.size(2))
         parents = places + width * np.arange(count)[:, None]

@@ -17,9 +17,8 @@ from bergamill.nmt.models.model import Model
 from bergamill.nmt.runtime import autocast
 from bergamill.vocab.pieces import EOS
 
-_SAMPLES = 4
-# Samples should be near what a greedy search writes.
-_SAMPLING = Decoding(output_sampling=("topk", 8))
+# Samples should be near what a greedy search writes. Each has a place in the beam, so they share their source's keys.
+_SAMPLING = Decoding(output_sampling=("topk", 8)).model_copy(update={"beam_size": 4})
 _TEMPERATURE = 0.6
 # As in chrF, recall counts for more than precision.
 _BETA = 2
@@ -57,11 +56,11 @@ def sampled_batches(model: Model, batch: Batch, precision: str) -> list[Batch]:
     if not sources:
         return []
     with autocast(model.output.bias.device, precision):
-        found = iter(search_batch([model], [ids for ids in sources for _ in range(_SAMPLES)], _SAMPLING, _TEMPERATURE))
+        found = search_batch([model], sources, _SAMPLING, _TEMPERATURE)
     examples = []
     weights = []
-    for source, reference in zip(sources, references, strict=True):
-        samples = [(*next(found)[0].ids, EOS) for _ in range(_SAMPLES)]
+    for source, reference, hypotheses in zip(sources, references, found, strict=True):
+        samples = [(*hypothesis.ids, EOS) for hypothesis in hypotheses]
         # Equal samples need only one pass through the model.
         for sample, advantage in dict(zip(samples, advantages(samples, reference), strict=True)).items():
             if abs(advantage) > _LEAST_ADVANTAGE:
