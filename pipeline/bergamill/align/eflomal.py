@@ -10,7 +10,7 @@ from itertools import islice
 from pathlib import Path
 
 from bergamill.align.links import Link, parse_links, symmetrise
-from bergamill.config.settings import CHUNK_CHARACTERS, AlignSettings
+from bergamill.config.settings import CHUNK_CHARACTERS, AlignSettings, sampler_count
 from bergamill.text.atomic import atomic_path, write_text
 from bergamill.text.sampling import lines_within, sample_rows
 from bergamill.text.streams import Row, batched, block_of, block_writer, count_lines, read_lines, read_rows
@@ -71,7 +71,8 @@ class Aligner:
             for block in batched(pairs, 1000):
                 for side, write in enumerate((write_src, write_trg)):
                     write(block_of([[" ".join(words(pair[side]))] for pair in block]))
-        options = ["--length", str(self.settings.alignment_effort * share_of_passes)]
+        effort = self.settings.alignment_effort
+        options = ["--length", str(effort * share_of_passes), "--n-samplers", str(sampler_count(effort))]
         if priors:
             options += ["--priors", str(priors)]
         self._run("eflomal-align", folder, *options)

@@ -40,7 +40,7 @@ Experiment:
   spm-extra-pieces: The share of a unigram vocabulary's word pieces that make way for pairs of digits, parts of URLs, and common pieces in capitals.
   spm-vocab-split: Learn a vocabulary for each language. This is advised where their scripts differ.
   spm-norm-rule: How the vocabulary rewrites text. Every preset has `corpus`, which [keeps the target language's spelling](spelling.md). The others are `nmt_nfkc`, `nfkc`, `nfc`, `nfd`, `nfkc_translit_hbs`, `identity` and the path of a `.tsv` table.
-  alignment-effort: Multiplies eflomal's iterations.
+  alignment-effort: Multiplies eflomal's iterations. Below 1, fewer than its three samplers run.
   alignment-shards: The number of jobs that share the alignment of a corpus.
   alignment-chunk-lines: The most lines that eflomal holds in memory at once. Without it, as many as have 100 million characters.
   augmentation: The probability with which each modifier changes a training line of a teacher or a student.

@@ -188,6 +188,11 @@ class VocabSettings(Settings):
     writes_both: bool = False
 
 
+def sampler_count(alignment_effort: float) -> int:
+    """Return how many of eflomal's usual three samplers run. One has nearly their links, in a third of the time."""
+    return max(1, min(3, int(3 * alignment_effort)))
+
+
 class AlignSettings(Settings):
     # Shards are numbered from 1.
     shard: int = 1

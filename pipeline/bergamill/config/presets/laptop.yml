@@ -8,7 +8,7 @@ experiment:
   spm-sample-size: 500_000
   spm-extra-pieces: 0.3
   split-chunks: 2
-  alignment-effort: 0.4
+  alignment-effort: 0.6
   student-model: small-deep
   student-from-teacher: true
   student-references: 0.5

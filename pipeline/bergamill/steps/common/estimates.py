@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from bergamill.config.options import Decoding, Shape
 from bergamill.config.schema import Config
+from bergamill.config.settings import sampler_count
 from bergamill.steps.common.sizes import pieces_per_line
 from bergamill.toolchain.speed import Card, Machine
 
@@ -115,4 +116,5 @@ def engine_work(config: Config, lines: float) -> Work:
 
 def alignment_core_seconds(config: Config, lines: float) -> float:
     """Return the time of linking a corpus. eflomal makes fewer passes over a larger one, down to two."""
-    return max(0.3 * config.experiment.alignment_effort * math.sqrt(lines), 1.2e-4 * lines)
+    effort = config.experiment.alignment_effort
+    return max(0.1 * sampler_count(effort) * effort * math.sqrt(lines), 1.2e-4 * lines)
