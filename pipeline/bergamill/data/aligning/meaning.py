@@ -1,17 +1,20 @@
 """The evidence of a sentence encoder.
 
 Sentences' vectors find the passages. Where a link ends is decided by pieces: each gets its likeness to the most
-alike piece on the other side, as in BERTScore. So each sentence is encoded once, and no run of them is.
+alike piece on the other side, as in BERTScore. Only the few runs of sentences that this leaves in question are
+encoded as wholes.
 """
 
 import tempfile
+from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
 
-from bergamill.data.aligning.lattice import MOST_SENTENCES, SHAPES, Box, Link, by_shape
+from bergamill.data.aligning.lattice import MOST_SENTENCES, NEVER, SHAPES, Box, Link, by_shape
 from bergamill.data.aligning.sides import Side
 from bergamill.data.scoring.encoder import Encoder
+from bergamill.text.streams import batched
 from bergamill.text.tally import with_progress
 
 # Sentences that are not translations are seldom more alike than this.
@@ -20,12 +23,15 @@ _CHANCE_COSINE = 0.5
 _TRUSTED_COSINE = 0.8
 # A piece speaks for a link if it is this much more alike than is usual.
 _PIECE_MARGIN = 0.075
+_LINKS_AT_ONCE = 2000
 
 
 class _Vectors:
     """A side's vectors. Those of its pieces take 50 kB a sentence, and are kept on disk."""
 
     def __init__(self, side: Side, encoder: Encoder) -> None:
+        self._side = side
+        self._encoder = encoder
         self._counts = np.zeros(len(side), int)
         self._starts = np.zeros(len(side), int)
         sentences = {}
@@ -40,6 +46,14 @@ class _Vectors:
             file.flush()
             self._pieces = np.memmap(file, np.float16, "r").reshape(written, -1)
         self.sentences = np.array([sentences[index] for index in range(len(side))])
+
+    def wholes(self, runs: Sequence[range]) -> np.ndarray:
+        """Return [runs, width]: the vector of each run's text."""
+        joined = list(dict.fromkeys(run for run in runs if len(run) > 1))
+        vectors = (
+            dict(zip(joined, self._encoder.encode(list(map(self._side.text, joined))), strict=True)) if joined else {}
+        )
+        return np.array([vectors.get(run, self.sentences[run.start]) for run in runs])
 
     def pieces(self, sentences: range) -> tuple[np.ndarray, np.ndarray]:
         """Return [pieces, width], and where each sentence starts in it."""
@@ -73,6 +87,8 @@ class Meaning:
         # The lower half has no translations in it, however few the sentences are.
         low, middle = np.quantile(sources @ targets.T, (0.16, 0.5))
         self.chance = max(_CHANCE_COSINE, float(middle + 3 * (middle - low)))
+        # The links that `compare_wholes` was given, by their first source, each with its cosine.
+        self._candidates: dict[int, list[tuple[Link, float]]] = defaultdict(list)
 
     def trust(self, links: Sequence[Link]) -> float:
         """Return how well the encoder knows the languages, from 0 to 1, by how alike it finds the linked sentences."""
@@ -96,3 +112,21 @@ class Meaning:
         trg, trg_starts = self.trg.pieces(box.trg)
         likeness = src @ trg.T
         return by_shape(_explained(likeness, src_starts, trg_starts), _explained(likeness.T, trg_starts, src_starts))
+
+    def compare_wholes(self, links: Sequence[Link]) -> None:
+        for batch in batched(links, _LINKS_AT_ONCE):
+            products = self.src.wholes([link.src for link in batch]) * self.trg.wholes([link.trg for link in batch])
+            for link, cosine in zip(batch, products.sum(1).tolist(), strict=True):
+                self._candidates[link.src.start].append((link, cosine))
+
+    def wholes(self, box: Box) -> np.ndarray:
+        """Return [sources, targets, shapes]: how alike the sides of each compared link are. No other can be made."""
+        likeness = np.full((len(box.src), len(box.trg), len(SHAPES)), NEVER)
+        shapes = SHAPES.tolist()
+        for i, source in enumerate(box.src):
+            for link, cosine in self._candidates[source]:
+                if link.trg.start in box.trg:
+                    shape = [len(link.src), len(link.trg)]
+                    place = (i, link.trg.start - box.trg.start, shapes.index(shape))
+                    likeness[place] = (cosine - _TRUSTED_COSINE) * sum(shape) / 2
+        return likeness

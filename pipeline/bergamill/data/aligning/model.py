@@ -26,6 +26,7 @@ class Weights(NamedTuple):
     words: float
     sentences: float = 0
     pieces: float = 0
+    wholes: float = 0
 
 
 # A search goes by plain log odds, which unrelated text seldom reaches.
@@ -35,6 +36,10 @@ SEARCH = Weights(gap=-4, link=0, joined=0, shapes=1, lengths=1, endings=1, fragm
 _BUILT_IN = Weights(gap=-2.1, link=0.2, joined=0.2, shapes=1.15, lengths=0.78, endings=0.7, fragments=-2.2, words=0.43)
 _ENCODER = Weights(
     gap=-1.9, link=-0.75, joined=-1.3, shapes=1.15, lengths=0.41, endings=0.9, fragments=-3.8, words=0.18, pieces=10.4
+)
+# These are added once the likely links' sides have been encoded as wholes.
+_WHOLES = Weights(
+    gap=-1.3, link=4, joined=-1, shapes=0, lengths=0, endings=0, fragments=0, words=0, pieces=3.4, wholes=20
 )
 
 
@@ -49,15 +54,23 @@ class Model:
         self._form = Form(src, trg, [])
         # Those of the last alignment.
         self.weights = _BUILT_IN
+        # How well the encoder knows the languages.
+        self.trust = 0.0
 
     def learn(self, links: Sequence[Link]) -> None:
         self.lexicon.learn(links)
         self._form = Form(self.src, self.trg, links)
-        trust = self.meaning.trust(links) if self.meaning and links else 0
-        weights = Weights(*(1 - trust) * np.array(_BUILT_IN) + trust * np.array(_ENCODER))
+        self.trust = self.meaning.trust(links) if self.meaning and links else 0
+        weights = Weights(*(1 - self.trust) * np.array(_BUILT_IN) + self.trust * np.array(_ENCODER))
         # Shapes say much where nearly all links are one to one, and little in a free translation.
         one_to_one = np.exp(self._form.shapes[0])
         self.weights = weights._replace(shapes=np.interp(one_to_one, (0.62, 0.93), (0.15, weights.shapes)))
+
+    def choose_among(self, links: Sequence[Link]) -> None:
+        """From now on, make only these links, and judge them also by their sides' whole texts."""
+        assert self.meaning
+        self.meaning.compare_wholes(links)
+        self.weights = Weights(*np.array(self.weights) + self.trust * np.array(_WHOLES))
 
     def probabilities(self, box: Box, weights: Weights) -> tuple[np.ndarray, float]:
         """Return [sources, targets, shapes] for each link of a box, and the log odds that it has any."""
@@ -74,4 +87,6 @@ class Model:
             scores += weights.sentences * self.meaning.sentences(box)
         if self.meaning and weights.pieces:
             scores += weights.pieces * self.meaning.pieces(box)
+        if self.meaning and weights.wholes:
+            scores += weights.wholes * self.meaning.wholes(box)
         return link_probabilities(scores, float(weights.gap))

@@ -36,6 +36,8 @@ _REFINEMENTS = 2
 _GUESSED_PAIRS = 16
 _GUESSED_SENTENCES = 150
 _LEAST_PROBABILITY = 0.05
+# An encoder reads the links that are at least this likely.
+_IN_QUESTION = 0.01
 
 
 class _Passage(NamedTuple):
@@ -212,10 +214,13 @@ def _boxes(model: Model, links: list[Link]) -> list[Box]:
     return [box for box in boxes if box.src and box.trg]
 
 
+def _possible_links(model: Model, boxes: list[Box], least: float) -> list[Link]:
+    return [link for box in boxes for link in likely_links(model.probabilities(box, model.weights)[0], box, least)]
+
+
 def _align(model: Model, boxes: list[Box]) -> list[Link]:
     """Return the likeliest links of the boxes that share no sentence."""
-    found = (likely_links(model.probabilities(box, model.weights)[0], box, _LEAST_PROBABILITY) for box in boxes)
-    best_first = sorted(chain.from_iterable(found), key=lambda link: -link.probability)
+    best_first = sorted(_possible_links(model, boxes, _LEAST_PROBABILITY), key=lambda link: -link.probability)
     return sorted(filter(Claims(len(model.src), len(model.trg)).take, best_first), key=lambda link: link.src.start)
 
 
@@ -233,4 +238,6 @@ def find_links(model: Model, named: Sequence[Box]) -> list[Link]:
     boxes = _boxes(model, links)
     for _ in range(_REFINEMENTS):
         model.learn([link for link in _align(model, boxes) if link.probability > LIKELY])
+    if model.trust:
+        model.choose_among(_possible_links(model, boxes, _IN_QUESTION))
     return _align(model, boxes)
