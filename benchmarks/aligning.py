@@ -9,6 +9,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +18,7 @@ from benchmarks.common import chosen_parts, lines, pairs, rows, show, timed
 from benchmarks.quality import _area_under_curve
 from bergamill.config.datasets import Places
 from bergamill.data.aligning.documents import SURE, link_sentences
-from bergamill.data.aligning.drift import Slip, without_drift
+from bergamill.data.aligning.drift import Slip, doubtful_rows, without_drift
 from bergamill.data.aligning.lattice import Link
 from bergamill.data.scoring.encoder import Encoder, encoder_folder
 from bergamill.text.streams import write_lines
@@ -108,7 +109,12 @@ def _describe(found: Sequence[list[Link]], examples: Sequence[Example]) -> str:
     sure = [[link for link in links if link.probability >= SURE] for links in found]
     *_, right, wanted = np.sum(list(map(strict_counts, sure, examples)), axis=0)
     precision = right / max(1, sum(map(len, sure)))
-    return f"strict F1 {f1(*counts):.3f}; sure links: precision {precision:.3f}, recall {right / wanted:.3f}"
+    # SentAlign leaves the sentences without a link out of precision too.
+    of_links = f1(counts[2], sum(map(len, found)), *counts[2:])
+    return (
+        f"strict F1 {f1(*counts):.3f}, of links alone {of_links:.3f};"
+        f" sure links: precision {precision:.3f}, recall {right / wanted:.3f}"
+    )
 
 
 def _unseen_corpora() -> Iterator[tuple[str, list[Pair]]]:
@@ -191,10 +197,14 @@ def drift(_: Path | None) -> None:
         ]
         planted = [planted_slips(corpus, seed) for seed in range(1, 2 + 10_000 // len(corpus))]
         wrong = sum(pair not in right for slipped in planted for pair in slipped)
-        mended = [pair for slipped in planted for pair in _mended(slipped)]
+        each_mended = list(map(_mended, planted))
+        mended = list(chain.from_iterable(each_mended))
+        trusted = [pair for own in each_mended for pair in set(own).difference(doubtful_rows(own))]
         show(
             f"Drift, {name}, {len(corpus):,} pairs",
             f"{sum(pair not in right for pair in mended) / wrong:.2%} of {wrong:,} wrong pairs pass,"
+            f" {sum(pair not in right for pair in trusted) / wrong:.2%} could be held out,"
+            f" {len(list(doubtful_rows(_mended(corpus)))) / len(corpus):.1%} of the unslipped rows could not;"
             f" {len(mended) / len(planted) / len(corpus):.1%} of rows stay; as it is, {_lost(corpus):.2%} change;"
             f" shuffled and noisy, {_lost(noisy):.2%}; {took.seconds / len(corpus) * 1e6:.0f} µs a row",
         )

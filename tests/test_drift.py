@@ -6,7 +6,11 @@ from itertools import cycle, islice
 
 import pytest
 
+from bergamill.config.schema import HeldOut
+from bergamill.config.settings import HoldOutSettings
 from bergamill.data.aligning.drift import DRIFT, without_drift
+from bergamill.data.held_out import choose, hold_out
+from bergamill.text.streams import read_rows, write_rows
 from bergamill.text.tally import Tally
 from harness import shared
 
@@ -85,3 +89,20 @@ def test_an_endless_corpus_is_streamed():
     pairs = corpus()
 
     assert list(islice(without_drift(cycle(pairs), print, Tally()), 5)) == pairs[:5]
+
+
+def test_a_slip_too_short_to_be_mended_is_kept_out_of_the_held_out_sets(tmp_path):
+    pairs = corpus("zh")
+    rows = list(pairs)
+    for start in range(20, len(rows) - 20, 40):
+        rows[start : start + 2] = [(pairs[start][0], pairs[start + 1][1]), (pairs[start + 1][0], pairs[start][1])]
+    write_rows(tmp_path / "corpus.tsv", mend(rows)[0])
+    settings = HoldOutSettings(src="en", role="test", held_out=HeldOut(size=500))
+    chosen = choose(read_rows(tmp_path / "corpus.tsv"), 1, HeldOut(size=int(0.05 * len(rows))), has_spaces=True)
+
+    hold_out(settings=settings, corpora=[tmp_path / "corpus.tsv"], pairs=tmp_path / "test.tsv")
+
+    held_out = set(map(tuple, read_rows(tmp_path / "test.tsv")))
+    assert set(chosen) - set(pairs)
+    assert held_out <= set(chosen) & set(pairs)
+    assert len(held_out) > 0.7 * len(chosen)

@@ -1,6 +1,7 @@
 """Dev and test sentences: choosing them from the corpus, and recognising them in other text."""
 
 import heapq
+import logging
 import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
@@ -21,6 +22,7 @@ from bergamill.text.streams import Row, count_lines, read_lines, read_rows, writ
 from bergamill.text.tally import Tally
 from bergamill.text.words import count_words
 
+log = logging.getLogger(__name__)
 _NOT_LETTER_OR_DIGIT = regex.compile(r"[^\p{L}\p{M}\p{N}]+")
 _ASCII_MARKS = bytes(point for point in range(128) if not chr(point).isalnum())
 
@@ -108,9 +110,25 @@ def _choose_from_corpora(settings: HoldOutSettings, corpora: list[Path]) -> list
     return chosen
 
 
+def _without_doubtful(chosen: list[Row], corpora: list[Path]) -> list[Row]:
+    """Leave out the pairs that may have slipped. None takes their place, so `reserve` need not look for them too."""
+    # The search needs Numba and SciPy, which the small install leaves out.
+    from bergamill.data.aligning.drift import doubtful_rows
+
+    candidates = set(chosen)
+    found = (tuple(row[:2]) for corpus in corpora for row in doubtful_rows(read_rows(corpus)))
+    doubtful = candidates.intersection(found)
+    # Where most rows are in doubt, neighbouring lines are too alike for the search to tell anything.
+    if len(doubtful) > len(chosen) / 2:
+        return chosen
+    log.info("%d of %d pairs are left out, since their lines may have slipped.", len(doubtful), len(chosen))
+    return [pair for pair in chosen if pair not in doubtful]
+
+
 def hold_out(*, settings: HoldOutSettings, corpora: list[Path], pairs: Path) -> None:
     """Write a dev or test set that is taken from the training corpora."""
-    write_rows(pairs, _choose_from_corpora(settings, corpora))
+    chosen = _choose_from_corpora(settings, corpora)
+    write_rows(pairs, chosen if settings.is_mono else _without_doubtful(chosen, corpora))
 
 
 def reserve(*, settings: ReserveSettings, places: Places, corpora: list[Path], reserved: Path) -> None:

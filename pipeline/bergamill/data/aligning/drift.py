@@ -34,10 +34,13 @@ _MOST_LOG_ODDS = 7.0
 _SURE = 0.995
 # A slip's rows are dropped as far as there is doubt, but no further than this from where it is likely.
 _MOST_DOUBTFUL_ROWS = 30
+# A held-out set can spare many right pairs to be rid of a wrong one, so it expects slips everywhere.
+_WARY_SWITCH = 0.02
+_WARY_DOUBT = 0.03
 
 
 @compiled
-def _filter(odds: np.ndarray, entering: np.ndarray, start: np.ndarray, out: np.ndarray) -> None:
+def _filter(odds: np.ndarray, entering: np.ndarray, start: np.ndarray, switch: float, out: np.ndarray) -> None:
     """Multiply [rows, states] by each state's probability given the rows before. Neighbours are one line apart."""
     states = len(start)
     belief = start.copy()
@@ -50,19 +53,19 @@ def _filter(odds: np.ndarray, entering: np.ndarray, start: np.ndarray, out: np.n
             total += seen[state]
         for state in range(states):
             beside = seen[max(state - 1, 0)] + seen[min(state + 1, states - 1)]
-            belief[state] = (seen[state] + _SWITCH * beside) / total + _SWITCH * entering[state]
+            belief[state] = (seen[state] + switch * beside) / total + switch * entering[state]
 
 
-def _probabilities(log_odds: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+def _probabilities(log_odds: np.ndarray, offsets: np.ndarray, switch: float = _SWITCH) -> np.ndarray:
     """Return [rows, offsets + 1]: each offset's probability, and last that of noise."""
     odds = np.ones((len(log_odds), len(offsets) + 1), np.float32)
     odds[:, :-1] = _NOISE + (1 - _NOISE) * np.exp(log_odds.clip(-20, _MOST_LOG_ODDS))
     entering = np.append(0.3 / (1 + np.abs(offsets)) ** 2, 0.3)
     start = np.append(np.where(offsets == 0, 1, entering[:-1] / 100), 0.01)
     joint = odds.astype(np.float64)
-    _filter(odds, entering, start, joint)
+    _filter(odds, entering, start, switch, joint)
     backward = np.ones_like(joint)
-    _filter(odds[::-1].copy(), entering, start, backward)
+    _filter(odds[::-1].copy(), entering, start, switch, backward)
     joint *= backward[::-1]
     return joint / joint.sum(1, keepdims=True)
 
@@ -199,6 +202,24 @@ def without_drift(rows: Iterable[Row], on_slip: Callable[[Slip], None], tally: T
         yield from block[done : own.stop]
     if slip:
         on_slip(slip)
+
+
+def doubtful_rows(rows: Iterable[Row]) -> Iterator[Row]:
+    """Yield the rows that may lie in a slip which was too short or too faint to be mended, or beside one."""
+    model = LineModel()
+    offsets = np.arange(-_NEAR, _NEAR + 1)
+    for number, (block, own, _) in enumerate(_blocks(rows)):
+        if len(block) < _FEWEST_ROWS:
+            return
+        src = Lines.of([row[0] for row in block])
+        trg = Lines.of([row[1] for row in block])
+        places = np.arange(len(block))
+        if number % _BLOCKS_FOR_A_LEXICON == 0:
+            model.learn(src, trg, places, places)
+        probabilities = _probabilities(model.log_odds(src, trg, places, offsets), offsets, _WARY_SWITCH)
+        has_slipped = probabilities[:, :-1][:, offsets != 0].sum(1) > _WARY_DOUBT
+        is_doubtful = np.convolve(has_slipped, np.ones(3), "same") > 0
+        yield from (block[row] for row in np.flatnonzero(is_doubtful).tolist() if row in own)
 
 
 def _usual_offset(path: _Path, stretch: range) -> int:
