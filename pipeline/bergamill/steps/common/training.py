@@ -20,7 +20,7 @@ _MINUTES = {"smoke": 20, "laptop": 360, "gpu": 2880, "production": 14400}
 # For each piece and parameter. Our own models need 6, and get more of a processor's rate.
 _TUNING_OPERATIONS = 8
 # An update that samples translations takes about this many times as long as another.
-_MINIMUM_RISK_COST = 6
+_MINIMUM_RISK_COST = 4
 _STOPPING_SETTINGS = (
     "options.after-batches",
     "options.after-epochs",
