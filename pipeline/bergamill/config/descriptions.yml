@@ -131,7 +131,7 @@ Monocleaner: &mono
   mono-trg: The setting for `datasets.mono-trg`.
 DocumentScores: *mono
 HeldOut:
-  size: The number of pairs in each set, which is at most 5% of the corpus.
+  size: The pairs that are drawn for each set, which are at most 5% of the corpus. Those that may have slipped are then left out.
   min-words: Sources of at least this many words are taken first.
 MonoCaps:
   total: The most lines that are kept after merging.
