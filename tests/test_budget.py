@@ -266,7 +266,7 @@ def test_a_cpu_leaves_fine_tuning_out_until_it_is_asked_for(tmp_path):
     ("machine", "keys", "student", "share"),
     [
         (LAPTOP, {}, {}, 0.1),
-        (LAPTOP, {}, {"after-batches": 300}, 0.1 / 6),
+        (LAPTOP, {}, {"after-batches": 300}, 0.1 / 4),
         (LAPTOP, {"distil": True}, {}, 0),
         (SERVER, {"distil": False}, {}, 0),
     ],
