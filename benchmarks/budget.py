@@ -8,7 +8,8 @@ from pathlib import Path
 
 import yaml
 
-from benchmarks.common import DATA, chosen_parts, rows, show, timed
+from benchmarks.common import DATA, chosen_parts, rows, show
+from benchmarks.runs import run_minutes
 from bergamill import paths
 from bergamill.config.loading import load_config
 from bergamill.config.presets import Tree, overlay
@@ -78,13 +79,11 @@ def measure(
 ) -> None:
     changes = {"continuation": {"models": {"parent": {"url": str(parent.absolute())}}}} if parent else {}
     run_folder = _write_config(name, budget, folder, related, changes).run_folder
-    with timed() as took:
-        limit = ["--", "--cores", str(cores)] if cores else []
-        subprocess.run([*_COMMAND, "run", _CONFIG, *limit], cwd=folder, stdout=sys.stderr, check=True)
+    minutes = run_minutes(folder / _CONFIG, cores)
 
     show(
         f"{name}, with {budget}{_OTHERS if related else ''}{' and a parent' if parent else ''} ",
-        f"{took.seconds / 60:.1f} minutes",
+        f"{minutes:.1f} minutes",
     )
     for model, dataset, metric, score, _ in read_rows(run_folder / paths.SCORES):
         if metric == "chrf" and model in ("teacher-1", "quantized"):

@@ -1,18 +1,17 @@
 """Where a teacher begins to win: whole runs of one budget on a part of Multi30k. python -m benchmarks.recipes"""
 
 import argparse
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
 import yaml
 
-from benchmarks.common import chosen_parts, pairs, show, timed
+from benchmarks.common import chosen_parts, pairs, show
+from benchmarks.runs import run_minutes, show_scores
 from bergamill import paths
 from bergamill.config.presets import Tree
 from bergamill.text.atomic import read_json
-from bergamill.text.streams import read_rows, write_rows
+from bergamill.text.streams import write_rows
 
 _MULTI30K = "multi30k/task1/raw/"
 # Each recipe's `distil`, and the mono text that it gets.
@@ -43,16 +42,12 @@ def measure(recipe: str, count: int, budget: str, folder: Path) -> None:
     experiment |= {"distil": distil, "backtranslate": "mono-trg" in mono_roles}
     config = {"experiment": experiment, "datasets": _write_data(folder, count, mono_roles)}
     (folder / "config.yml").write_text(yaml.safe_dump(config))
-    with timed() as took:
-        command = [sys.executable, "-m", "bergamill", "run", "config.yml", "--", "--cores", "1"]
-        subprocess.run(command, cwd=folder, stdout=sys.stderr, check=True)
+    minutes = run_minutes(folder / "config.yml", cores=1)
 
     run_folder = folder / "results/en-de/run"
     updates = read_json(run_folder / paths.training_record("student"))["updates"]
-    show(f"{count:,} pairs, {recipe}", f"{took.seconds / 60:.1f} minutes; {updates:,} updates of the student")
-    for model, _, metric, score, _ in read_rows(run_folder / paths.SCORES):
-        if model in ("teacher-1", "quantized"):
-            show(f"  {model}", f"{metric} {score}")
+    show(f"{count:,} pairs, {recipe}", f"{minutes:.1f} minutes; {updates:,} updates of the student")
+    show_scores(run_folder)
 
 
 def main() -> None:

@@ -1,25 +1,22 @@
 """The headline: a whole run on TED talks, scored in the WebAssembly engine: python -m benchmarks.ted"""
 
 import argparse
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
 import yaml
 
-from benchmarks.common import ROOT, pairs, show, timed
+from benchmarks.common import ROOT, pairs, show
 from benchmarks.copying import measure_export
+from benchmarks.runs import run_minutes
 from bergamill import paths
 
 
 def _measure(budget: str, folder: Path) -> None:
     config = {"extends": str(ROOT / "configs/ted.en-vi.yml"), "experiment": {"name": "run", "time-budget": budget}}
     (folder / "config.yml").write_text(yaml.safe_dump(config))
-    with timed() as took:
-        command = [sys.executable, "-m", "bergamill", "run", "config.yml"]
-        subprocess.run(command, cwd=folder, stdout=sys.stderr, check=True)
-    show(f"TED talks, English to Vietnamese, with {budget} ", f"{took.seconds / 60:.1f} minutes")
+    minutes = run_minutes(folder / "config.yml")
+    show(f"TED talks, English to Vietnamese, with {budget} ", f"{minutes:.1f} minutes")
     measure_export(folder / "results/en-vi/run" / paths.EXPORT, pairs("iwslt15/tst2013.{}.gz", ("en", "vi")))
 
 

@@ -1,19 +1,18 @@
 """What a fine-tuned t5-small gives a student of a small corpus: python -m benchmarks.tuning"""
 
 import argparse
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 from typing import Any
 
 import yaml
 
-from benchmarks.common import chosen_parts, pairs, show, timed
+from benchmarks.common import chosen_parts, pairs, show
+from benchmarks.runs import run_minutes, show_scores
 from bergamill import paths
 from bergamill.config.presets import Tree
 from bergamill.text.atomic import read_json
-from bergamill.text.streams import read_rows, write_rows
+from bergamill.text.streams import write_rows
 
 _PAIRS = 3000
 _MULTI30K = "multi30k/task1/raw/"
@@ -45,18 +44,14 @@ def measure(name: str, budget: str, folder: Path) -> None:
     if mode := _RUNS[name]:
         config["continuation"] = {"models": {"teacher": _T5 | {"mode": mode}}}
     (folder / f"{name}.yml").write_text(yaml.safe_dump(config))
-    with timed() as took:
-        command = [sys.executable, "-m", "bergamill", "run", f"{name}.yml"]
-        subprocess.run(command, cwd=folder, stdout=sys.stderr, check=True)
+    minutes = run_minutes(folder / f"{name}.yml")
 
     run_folder = folder / "results/en-de" / name
-    show(f"t5-small: {name}", f"{took.seconds / 60:.1f} minutes")
+    show(f"t5-small: {name}", f"{minutes:.1f} minutes")
     for model in ("teacher-1", "student"):
         if (record := run_folder / paths.training_record(model)).exists():
             show(f"  {model}", f"{read_json(record)['updates']:,} updates")
-    for model, _, metric, score, _ in read_rows(run_folder / paths.SCORES):
-        if model in ("teacher-1", "quantized"):
-            show(f"  {model}", f"{metric} {score}")
+    show_scores(run_folder)
 
 
 def main() -> None:
