@@ -52,7 +52,7 @@ def _target_words(pieces: Sequence[str]) -> list[slice]:
     return [slice(*ends) for ends in pairwise([*starts, len(pieces)]) if "".join(pieces[slice(*ends)]).strip()]
 
 
-def gets_link(weights: np.ndarray, is_in_link: np.ndarray) -> bool:
+def _gets_link(weights: np.ndarray, is_in_link: np.ndarray) -> bool:
     """Tell whether a target word, whose pieces attend to the source with these weights, is put in a link.
 
     Each piece gives the whole word its own tags, but takes a link away only if it attends more sharply than the piece
@@ -73,7 +73,7 @@ def _emptied(spans: Sequence[Span], src_ends: np.ndarray, written: Sequence[str]
     for start, end in spans:
         is_in_link = (start < src_ends) & (src_ends <= end)
         own = set(np.flatnonzero(is_in_link).tolist())
-        if not any(gets_link(word, is_in_link) for word, pieces in zip(words, followed, strict=True) if own & pieces):
+        if not any(_gets_link(word, is_in_link) for word, pieces in zip(words, followed, strict=True) if own & pieces):
             emptied.append((start, end))
     return emptied
 
