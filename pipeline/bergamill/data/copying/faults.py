@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from bergamill.text.numbers import Number, find_numbers, missing_numbers
 from bergamill.text.placeholders import find_verbatim, placeholders_agree
 
-# The same stretch four times in a row.
-_LOOP = re.compile(r"(\S.{1,40}?)(?: ?\1){3}")
+# The same stretch four times in a row. A counted group would take twice as long.
+_LOOP = re.compile(r"(\S.{1,40}?) ?\1 ?\1 ?\1")
 _LATER_WORD = re.compile(r"(?<=\w )[^\W\d_]{3,}")
 # Text in backticks, a name with an underscore, a call, and an emoji.
 _CODE_OR_EMOJI = re.compile(
