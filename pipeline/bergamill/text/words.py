@@ -7,9 +7,10 @@ from icu4py.breakers import WordBreaker
 Span = tuple[int, int]
 # The span of the space that a tokenizer puts before a text.
 LEADING_SPACE = (-1, 0)
-# Latin, Greek and Cyrillic text in which no mark can join two words. A pattern cuts it as ICU does, and faster.
-_PLAIN = re.compile(r'(?:[0-9A-Za-zÀ-ÖØ-öø-ſΑ-ΡΣ-ώЀ-ѿ !?()"/“”„«»–—-]++|[.,:;](?!\w))*+')
-_WORD = re.compile(r"\w+|\S")
+# Latin, Greek and Cyrillic text in which no mark can join two words, but for an apostrophe between letters.
+# A pattern cuts it as ICU does, and faster.
+_PLAIN = re.compile(r"""(?:[0-9A-Za-zÀ-ÖØ-öø-ʯḀ-ỿΑ-ΡΣ-ώЀ-ѿ !?()"/“”„«»–—-]++|[.,:;](?!\w)|(?<!\d)['’](?!\d))*+""")
+_WORD = re.compile(r"\w++(?:['’]\w++)*+|\S")
 
 
 def word_spans(text: str) -> list[Span]:
