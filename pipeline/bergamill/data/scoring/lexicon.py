@@ -97,6 +97,14 @@ def _distinct(keys: np.ndarray) -> np.ndarray:
     return keys[np.concatenate([[True], keys[1:] != keys[:-1]])]
 
 
+def _places(keys: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """Return `np.searchsorted`, which waits far less for memory if it is asked in order."""
+    order = np.argsort(wanted)
+    places = np.empty(len(wanted), np.int32)
+    places[order] = np.searchsorted(keys, wanted[order])
+    return places
+
+
 def _keys_and_blocks(given: Sentences, predicted: Sentences, folds: np.ndarray) -> tuple[np.ndarray, list[_Block]]:
     """Return the distinct keys of all co-occurrences, sorted, and the co-occurrences in blocks."""
 
@@ -108,8 +116,7 @@ def _keys_and_blocks(given: Sentences, predicted: Sentences, folds: np.ndarray) 
     keys = _distinct(np.concatenate([_distinct(links.key) for links, _ in cooccurrences()]))
     blocks = []
     for links, pair_folds in cooccurrences():
-        own_keys, own_entry = np.unique(links.key, return_inverse=True)
-        entry = np.searchsorted(keys, own_keys).astype(np.int32)[own_entry]
+        entry = _places(keys, links.key)
         blocks.append(
             _Block(entry, links.prior, links.token_ids, pair_folds[links.token_pair], np.bincount(links.token))
         )
@@ -166,7 +173,7 @@ class Lexicon:
         links = _Cooccurrences.of(given, predicted)
         token_fold = folds[links.token_pair]
         link_fold = token_fold[links.token]
-        entry = np.searchsorted(self.keys, links.key).clip(max=len(self.keys) - 1)
+        entry = _places(self.keys, links.key).clip(max=len(self.keys) - 1)
         together = np.where(self.keys[entry] == links.key, self.together[entry, link_fold], 0)
         frequency = self.frequencies[links.token_ids, token_fold]
         chance = (frequency + 1) / (self.frequencies.sum(0)[token_fold] + len(self.frequencies))
