@@ -78,6 +78,12 @@ def write_cross_entropies(*, corpus: Path, scores: Path) -> None:
     write_lines(scores, (f"{-rng.random():.4f}" for _ in range(count_lines(corpus))))
 
 
+def write_diagonal_links(*, corpus: Path, links: Path) -> None:
+    """Link each word to the one at its place, so that later steps can run on more than can be aligned in an hour."""
+    diagonal = [f"{place}-{place}" for place in range(1000)]
+    write_lines(links, (" ".join(diagonal[: min(len(text.split()) for text in row)]) for row in read_rows(corpus)))
+
+
 def cleaning_job(text: Path, limits: Limits, threads: int) -> Job:
     chosen = settings.CleanSettings(key="corpus", languages=LANGUAGES, limits=(limits, limits))
     outputs: Files = {"cleaned": text.with_name("cleaned.zst"), "stats": text.with_name("stats")}
@@ -102,6 +108,7 @@ def all_jobs(folder: Path, count: int, threads: int) -> list[Job]:
         return Job(step, package + function, files(inputs), files(outputs), arguments)
 
     source = settings.ImportSettings(key="file_corpus.tsv.zst", pair=_PAIR, languages=LANGUAGES)
+    test_set = settings.HoldOutSettings(role="test", held_out=HeldOut(), src="en")
     vocab = settings.VocabSettings(
         spm_vocab_size=32000, may_shrink=True, spm_sample_size=None, spm_norm_rule="corpus", seed=1
     )
@@ -114,8 +121,10 @@ def all_jobs(folder: Path, count: int, threads: int) -> list[Job]:
         job("analyze_dataset", "data.analysis:run", "text=imported.zst", "table=table chart=chart.svg summary=summary",
             settings=settings.TextSettings(key="corpus", languages=LANGUAGES)),
         cleaning_job(folder / "imported.zst", Limits(), threads),
-        job("hold_out", "data.held_out:hold_out", "corpora=[cleaned.zst]", "pairs=held-out.zst",
-            settings=settings.HoldOutSettings(role="test", held_out=HeldOut(), src="en")),
+        job("hold_out", "data.held_out:hold_out", "corpora=[cleaned.zst]", "pairs=held-out.zst", settings=test_set),
+        job("reserve_sentences", "data.held_out:reserve", "corpora=[cleaned.zst]", "reserved=held-out-wordings",
+            settings=settings.ReserveSettings(listed=(), held_out=(test_set,), languages=LANGUAGES),
+            places=Places(folder, {})),
         job("merge_parallel", "data.merging:merge_parallel", "parts=[cleaned.zst] reserved=reserved",
             "merged=merged.zst stats=stats", settings=settings.MergeSettings(seed=1)),
         job("merge_mono", "data.merging:merge_mono", "parts=[mono.zst] parallel=[test.zst] reserved=reserved",
@@ -138,10 +147,11 @@ def all_jobs(folder: Path, count: int, threads: int) -> list[Job]:
         job("make_vocab", "vocab.training:run", "corpus=named.zst", "vocabs=[vocab.spm]", settings=vocab),
         job("align_first_shard", "align.corpus:run", "corpora=[named.zst]", "links=words.zst new_priors=priors",
             settings=_ALIGNMENT, threads=threads),
-        job("join_links", "align.corpus:join", "corpus=named.zst links=[words.zst]", "aligned=aligned.zst stats=stats"),
+        job("", "write_diagonal_links", "corpus=named.zst", "links=links.zst"),
+        job("join_links", "align.corpus:join", "corpus=named.zst links=[links.zst]", "aligned=aligned.zst stats=stats"),
         job("encode_for_student", "nmt.train.encoded.encoding_job:run", "corpus=aligned.zst vocabs=[vocab.spm]",
             "shards=shards", threads=threads,
-            settings=settings.EncodeSettings(training=student("small", {}), min_lines=1)),
+            settings=settings.EncodeSettings(training=student("tiny", {}, "production"), min_lines=1)),
         job("join_translations", "data.distillation:join", "shards=[1.zst,2.zst] translated=[1.zst,2.zst]",
             "corpus=distilled.zst stats=stats", settings=settings.JoinSettings(pair=_PAIR)),
         job("", "write_cross_entropies", "corpus=merged.zst", "scores=entropies.zst"),
