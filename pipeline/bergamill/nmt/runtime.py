@@ -11,8 +11,10 @@ import torch
 from bergamill.toolchain.devices import missing_gpu
 from bergamill.toolchain.processor import bfloat16_is_faster
 
-# oneDNN compiles a kernel for each shape of product, and by default forgets all but a thousand.
+# oneDNN compiles a kernel for each shape of product, and a search makes new shapes without end. Each kernel holds
+# about a megabyte in each process, and takes only half a millisecond to compile again.
 _KERNEL_CACHE_VARIABLES = ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY")
+_CACHED_KERNELS = 512
 # From glibc's malloc.h.
 _M_TRIM_THRESHOLD = -1
 _M_MMAP_THRESHOLD = -3
@@ -26,7 +28,7 @@ def prepare(threads: int, gpus: int, rank: int = 0) -> torch.device:
     torch.set_flush_denormal(True)
     _keep_freed_memory()
     for variable in _KERNEL_CACHE_VARIABLES:
-        os.environ.setdefault(variable, "8192")
+        os.environ.setdefault(variable, str(_CACHED_KERNELS))
     if not gpus:
         return torch.device("cpu")
     if torch.cuda.device_count() < gpus:
