@@ -28,3 +28,7 @@ def test_a_job_with_workers_asks_for_memory_for_each_and_for_twice_as_much_on_a_
 
     assert request(16, 1) > request(1, 1) + 15 * 200
     assert request(16, 2) == 2 * request(16, 1)
+
+
+def test_a_training_on_a_cpu_asks_for_memory_for_each_core(tmp_path):
+    assert memory(tmp_path, "train_student", {}, threads=8) >= memory(tmp_path, "train_student", {}) + 7 * 1000

@@ -22,7 +22,7 @@ _MB_PER_GPU = 4000
 
 @dataclass(frozen=True)
 class Amount:
-    """A fixed part, and parts for each GB of compressed input, each thread and each GPU, up to a limit."""
+    """A fixed part, and parts for each GB of compressed input and for each GPU or else each thread, up to a limit."""
 
     fixed: int
     per_gb: int = 0
@@ -31,8 +31,8 @@ class Amount:
     per_gpu: int = 0
 
     def for_job(self, input_gb: float, threads: int, gpus: int = 0) -> int:
-        parts = self.per_gb * input_gb + self.per_thread * threads + self.per_gpu * gpus
-        return min(self.limit, round(self.fixed + parts))
+        for_workers = self.per_gpu * gpus if gpus else self.per_thread * threads
+        return min(self.limit, round(self.fixed + self.per_gb * input_gb + for_workers))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -21,6 +21,7 @@ _MINUTES = {"smoke": 20, "laptop": 360, "gpu": 2880, "production": 14400}
 _TUNING_OPERATIONS = 8
 # An update that samples translations takes about this many times as long as another.
 _MINIMUM_RISK_COST = 4
+_MB_PER_CORE = 1500
 _STOPPING_SETTINGS = (
     "options.after-batches",
     "options.after-epochs",
@@ -154,8 +155,8 @@ def _resources(config: Config, options: Training) -> Resources:
     memory = model_memory(config)
     budget_minutes = round((config.experiment.budget_seconds or 0) / 60)
     return Resources(
-        # OpusTrainer holds a corpus in memory to shuffle it.
-        mem_mb=replace(memory, per_gb=6000),
+        # OpusTrainer holds a corpus in memory to shuffle it. A CPU trains with a process on each core.
+        mem_mb=replace(memory, per_gb=6000, per_thread=_MB_PER_CORE),
         disk_mb=Amount(2 * memory.fixed, per_gb=10000),
         runtime=Amount(max(_MINUTES[config.experiment.preset], budget_minutes)),
         cores="training",
