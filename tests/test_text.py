@@ -104,7 +104,10 @@ def test_a_worker_that_raises_or_dies_fails_the_step():
         list(ordered_map(lambda n: n == 2 and os._exit(1), range(50), workers=2))
 
 
-@given(st.text(st.sampled_from([*map(chr, range(0x20, 0x180)), *"ΑΣώЀ“”„«»–—", *"  ..,,::;;'’ab12" * 30]), max_size=8))
+MOSTLY_PLAIN = [*map(chr, range(0x20, 0x180)), *"ΑΡΣώЀѿ“”„«»–—", *"  ..,,::;;'’ab12" * 30]
+
+
+@given(st.text(st.sampled_from(MOSTLY_PLAIN), max_size=8))
 @settings(max_examples=5000)
 def test_plain_text_is_cut_as_icu_cuts_it(text):
     assert word_spans(text) == icu_spans(text)
